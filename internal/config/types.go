@@ -1,0 +1,159 @@
+package config
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// File is one configuration file of a module.
+type File struct {
+	// Path is absolute, inside the module's folder. Every range in Body has it as Filename.
+	Path string
+	// Real is Path with symbolic links resolved.
+	Real string
+	// Disk is the file as it was read.
+	Disk []byte
+	// Src is the text that Body was parsed from: Disk with 0.11 spellings
+	// upgraded, or a JSON file put into native syntax.
+	Src  []byte
+	Body *hclsyntax.Body
+	// JSON files are read, and never edited.
+	JSON     bool
+	Override bool
+	// Test marks a .tftest.hcl or .tofutest.hcl file, in the module's folder or its tests folder.
+	Test bool
+	// Inactive marks the one of NAME.tf and NAME.tofu that the engine in use skips.
+	Inactive bool
+}
+
+// Module is the configuration in one folder. It is never changed once loaded.
+type Module struct {
+	Dir string
+	// Files is sorted by path. Test and inactive files add nothing to the fields below.
+	Files     []*File
+	Variables map[string]*Variable
+	Locals    map[string]*hclsyntax.Attribute
+	Outputs   map[string]*Output
+	// Blocks is in source order.
+	Blocks []*Block
+	Moved  []Moved
+	// Backend is nil where the module has no backend or cloud block.
+	Backend *Backend
+	// Diags holds an error if the module is broken; what could be read is still here.
+	Diags hcl.Diagnostics
+	// OldSyntax lists the 0.11 spellings that remain after the upgrade.
+	OldSyntax []Remnant
+
+	byAddr map[addr.Block]*Block
+}
+
+// Remnant is a 0.11 spelling that only a provider's schema could upgrade.
+type Remnant struct {
+	Range hcl.Range
+	What  string
+}
+
+// Variable is an input variable, with overrides merged.
+type Variable struct {
+	Name string
+	// Type is cty.DynamicPseudoType where none is declared.
+	Type     cty.Type
+	Defaults *typeexpr.Defaults
+	// Default is cty.NilVal for a required variable. It is not yet converted to Type.
+	Default cty.Value
+	// Sensitive is also set for an ephemeral variable.
+	Sensitive bool
+	Nullable  bool
+}
+
+// Output is an output value, with overrides merged.
+type Output struct {
+	Name      string
+	Value     hclsyntax.Expression
+	Sensitive bool
+	// Typed reports a type argument.
+	Typed bool
+}
+
+// Block is a resource, data source, ephemeral resource or module call, with overrides merged.
+type Block struct {
+	Addr addr.Block
+	// Parts holds the declaration and then each override of it.
+	Parts []Part
+	// Line is that of the declaration's header in the file on disk.
+	Line int
+	// Attrs and Nested are the merged body, meta-arguments included.
+	Attrs  map[string]*hclsyntax.Attribute
+	Nested []*hclsyntax.Block
+	// Count and ForEach are nil where absent.
+	Count, ForEach *hclsyntax.Attribute
+	// Source is the source argument of a module call.
+	Source string
+	// Key and Ignore come from "# tfeach:key=a,b" and "# tfeach:ignore" above the block.
+	Key    []string
+	Ignore bool
+}
+
+// Part is one block as written.
+type Part struct {
+	File   *File
+	Syntax *hclsyntax.Block
+}
+
+// Moved is an existing moved block. Its addresses are relative to its module.
+type Moved struct {
+	addr.Move
+	Range hcl.Range
+}
+
+// Backend is a backend or cloud block.
+type Backend struct {
+	// Type is the backend's label, or "cloud".
+	Type string
+	// Partial reports that the block leaves out what selects a state, so other states may exist.
+	Partial bool
+	Body    *hclsyntax.Body
+}
+
+// Deployment is a root module, a workspace, its variable values and its state.
+type Deployment struct {
+	// Root is the folder of the root module.
+	Root string
+	// Dir is where the engine runs and the moves go: Root, or a Terragrunt unit's folder.
+	Dir string
+	// Name tells the deployments of one Dir apart. It is empty for the only one, and safe in a file name.
+	Name      string
+	Workspace string
+	// Values holds the root variables that are set, after precedence.
+	Values map[string]Input
+	// Sources says where values came from, lowest precedence first, for the report.
+	Sources []string
+	// VarFiles (absolute) and Vars (NAME=VALUE) are what the engine must be given to see the same values.
+	VarFiles, Vars []string
+	// StateFile is the local state, if the file exists.
+	StateFile string
+	// Remote reports that the state is in a backend that only the engine can read.
+	Remote bool
+	// Initialised reports that init has run in Dir.
+	Initialised bool
+	Terragrunt  bool
+	// Listed reports that .tfeach.hcl states this deployment.
+	Listed bool
+	// Hidden says, in a sentence, why further states or values may exist. It is empty if none can.
+	Hidden string
+	// Sample marks an example or test root with no backend and no state.
+	Sample bool
+	// Unreadable says, in a sentence, which of its variable files cannot be read, such as an encrypted one.
+	Unreadable string
+}
+
+// Input is the value of one root variable, not yet converted to the variable's type.
+type Input struct {
+	Value cty.Value
+	// Private reports that it came from the environment, or a git-ignored or encrypted file.
+	Private bool
+}

@@ -1,0 +1,93 @@
+// Package report holds what a run found, and renders it as text, JSON, Markdown and SARIF.
+package report
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/patch"
+)
+
+// Status is what became of a block.
+type Status string
+
+// The statuses of a block. For check, Converted means that convert would convert it.
+const (
+	Converted Status = "converted"
+	Left      Status = "left"
+	Ignored   Status = "ignored"
+)
+
+// Report is the outcome of one command. Its slices are sorted, and its paths
+// are slash-separated and relative to Base, as in the patch.
+type Report struct {
+	// Base is the absolute folder that the patch applies in.
+	Base        string
+	Modules     int
+	Blocks      []Block
+	Deployments []Deployment
+	Moves       []Move
+	// Notes belong to a file or deployment rather than to a listed block.
+	Notes []Note
+	// Changes is the patch. Scripts names those of its files that must be run.
+	Changes []patch.Change
+	Scripts []string
+	// Errors make the exit status 1. Sources holds the text for their
+	// snippets by absolute path, and leaves out files that may hold secrets.
+	Errors  hcl.Diagnostics
+	Sources map[string][]byte
+	// Verdicts come from verify and convert --verify.
+	Verdicts []Verdict
+}
+
+// Block is one block with count, or with a for_each that is positional or broken.
+type Block struct {
+	File string
+	Line int
+	// Address is the block's address inside its module.
+	Address addr.Block
+	// Source is the line that holds count or for_each, and SourceLine its number.
+	Source     string
+	SourceLine int
+	Status     Status
+	// Key is the key's fields, joined by commas, or its expression; Why says why it was chosen.
+	Key, Why string
+	// Reason is set unless the block was converted.
+	Reason addr.Finding
+	Notes  []addr.Finding
+}
+
+// Deployment says where the values and the state of one deployment came from.
+type Deployment struct {
+	Root, Name, Workspace string
+	Values                []string
+	State                 string
+}
+
+// Move is a move in one deployment.
+type Move struct {
+	Root, Workspace string
+	addr.Move
+}
+
+// Note is a finding at a place. Line is 0 where File is a folder.
+type Note struct {
+	File string
+	Line int
+	addr.Finding
+}
+
+// Verdict is the judgement of one deployment's plan.
+type Verdict struct {
+	Root, Workspace string
+	Moves           int
+	// Extra is whatever the plan holds beyond moves, with no values.
+	Extra []PlannedChange
+}
+
+// PlannedChange is a change to an instance, or to an output ("output.NAME").
+type PlannedChange struct {
+	Address string
+	// Action is create, update, delete, replace, forget or import.
+	Action string
+}
