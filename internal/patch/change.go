@@ -2,7 +2,12 @@
 // files all or nothing.
 package patch
 
-import "io/fs"
+import (
+	"bytes"
+	"io/fs"
+	"slices"
+	"strings"
+)
 
 // Edit replaces the bytes from Start up to End with Text.
 type Edit struct {
@@ -16,6 +21,15 @@ type Change struct {
 	Path string
 	// Old is the content that was read, and nil for a file that did not exist.
 	Old, New []byte
-	// Mode is the mode of a new file.
+	// Mode is the mode of a new file, before the umask. Zero means 0644.
 	Mode fs.FileMode
+}
+
+// effective returns the changes that alter something, in order of path.
+func effective(changes []Change) []Change {
+	kept := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
+		return c.Old != nil && bytes.Equal(c.Old, c.New)
+	})
+	slices.SortStableFunc(kept, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return kept
 }
