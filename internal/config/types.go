@@ -28,6 +28,10 @@ type File struct {
 	Test bool
 	// Inactive marks the one of NAME.tf and NAME.tofu that the engine in use skips.
 	Inactive bool
+
+	diags hcl.Diagnostics
+	// headers holds the line on disk of each block, where Src does not keep lines.
+	headers map[string]int
 }
 
 // Module is the configuration in one folder. It is never changed once loaded.
@@ -48,7 +52,8 @@ type Module struct {
 	// OldSyntax lists the 0.11 spellings that remain after the upgrade.
 	OldSyntax []Remnant
 
-	byAddr map[addr.Block]*Block
+	byAddr           map[addr.Block]*Block
+	requiredVersions []string
 }
 
 // Remnant is a 0.11 spelling that only a provider's schema could upgrade.
@@ -68,6 +73,9 @@ type Variable struct {
 	// Sensitive is also set for an ephemeral variable.
 	Sensitive bool
 	Nullable  bool
+
+	// parsesHCL reports that a value from --var or the environment is an expression, not a string.
+	parsesHCL bool
 }
 
 // Output is an output value, with overrides merged.
@@ -89,9 +97,10 @@ type Block struct {
 	// Attrs and Nested are the merged body, meta-arguments included.
 	Attrs  map[string]*hclsyntax.Attribute
 	Nested []*hclsyntax.Block
-	// Count and ForEach are nil where absent.
+	// Count and ForEach are nil where absent. Where overrides give a block both,
+	// count wins: ForEach is nil, and Attrs still has the two.
 	Count, ForEach *hclsyntax.Attribute
-	// Source is the source argument of a module call.
+	// Source is the source argument of a module call. It is empty if that is not a constant.
 	Source string
 	// Key and Ignore come from "# tfeach:key=a,b" and "# tfeach:ignore" above the block.
 	Key    []string

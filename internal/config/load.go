@@ -1,0 +1,157 @@
+package config
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// LoadModule reads the module in an absolute folder, as OpenTofu does if tofu
+// is set. It never returns nil: what went wrong is in Diags.
+func LoadModule(dir string, tofu bool) *Module {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return assemble(dir, nil, unreadable(dir, err))
+	}
+	var files []*File
+	for _, entry := range entries {
+		if _, ok := kindOf(entry.Name()); ok && !entry.IsDir() {
+			files = append(files, loadFile(dir, entry))
+		} else if entry.Name() == "tests" {
+			files = append(files, loadTests(filepath.Join(dir, "tests"))...)
+		}
+	}
+	markInactive(files, tofu)
+	return assemble(dir, files, nil)
+}
+
+func loadTests(dir string) []*File {
+	var files []*File
+	entries, _ := os.ReadDir(dir) // Plans do not need the folder, and it may be a file.
+	for _, entry := range entries {
+		if kind, _ := kindOf(entry.Name()); kind.test && !entry.IsDir() {
+			file := loadFile(dir, entry)
+			file.Real = realPath(file.Path)
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func loadFile(dir string, entry fs.DirEntry) *File {
+	file := newFile(filepath.Join(dir, entry.Name()))
+	if entry.Type()&fs.ModeSymlink != 0 {
+		file.Real = realPath(file.Path)
+	}
+	var disk []byte
+	if disk, file.diags = readFile(file.Path); file.diags == nil {
+		file.parse(disk)
+	}
+	return file
+}
+
+// realPath resolves symbolic links. A path that leads nowhere stays as it is.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// ParseModule is LoadModule for files in memory, named relative to dir or absolutely.
+func ParseModule(dir string, sources map[string][]byte) *Module {
+	var files []*File
+	for name, src := range sources {
+		if _, ok := kindOf(filepath.Base(name)); ok {
+			file := newFile(under(dir, name))
+			file.parse(src)
+			files = append(files, file)
+		}
+	}
+	markInactive(files, false)
+	return assemble(dir, files, nil)
+}
+
+// under returns path, taken as relative to dir unless it is absolute.
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// markInactive marks the files that the engine skips. A module with nothing for Terraform to read is OpenTofu's.
+func markInactive(files []*File, tofu bool) {
+	shadowed := map[string]bool{}
+	var tofuOnly []*File
+	forTerraform := false
+	for _, file := range files {
+		if kind, _ := kindOf(filepath.Base(file.Path)); kind.shadows != "" {
+			shadowed[strings.TrimSuffix(file.Path, kind.suffix)+kind.shadows] = true
+			tofuOnly = append(tofuOnly, file)
+		} else if !file.Test {
+			forTerraform = true
+		}
+	}
+	if forTerraform && !tofu {
+		for _, file := range tofuOnly {
+			file.Inactive = true
+		}
+		return
+	}
+	for _, file := range files {
+		file.Inactive = shadowed[file.Path]
+	}
+}
+
+// With returns the module with other native text in the files that src names
+// by path. A path that the module lacks adds a file. The text is taken as it
+// is, with no upgrade; Disk and each block's Line are kept.
+func (m *Module) With(src map[string][]byte) *Module {
+	files := slices.Clone(m.Files)
+	for path, text := range src {
+		file := newFile(path)
+		if i, found := m.fileIndex(path); found {
+			*file = *files[i]
+			files[i] = file
+		} else if filepath.Dir(path) == m.Dir {
+			files = append(files, file)
+		} else {
+			continue
+		}
+		file.Src = text
+		file.Body, file.diags = parseNative(path, text)
+	}
+	changed := assemble(m.Dir, files, nil)
+	for _, block := range changed.Blocks {
+		if original := m.Block(block.Addr); original != nil {
+			block.Line = original.Line
+		}
+	}
+	return changed
+}
+
+func (m *Module) fileIndex(path string) (int, bool) {
+	return slices.BinarySearchFunc(m.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
+}
+
+// File returns the file with this Path, or nil.
+func (m *Module) File(path string) *File {
+	if i, found := m.fileIndex(path); found {
+		return m.Files[i]
+	}
+	return nil
+}
+
+// Text returns the text of a range in one of the module's files.
+func (m *Module) Text(rng hcl.Range) string {
+	file := m.File(rng.Filename)
+	if file == nil {
+		return ""
+	}
+	return string(rng.SliceBytes(file.Src))
+}

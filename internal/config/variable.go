@@ -1,0 +1,40 @@
+package config
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+func decodeVariable(name string, attrs hclsyntax.Attributes) (*Variable, hcl.Diagnostics) {
+	variable := &Variable{
+		Name: name, Type: cty.DynamicPseudoType,
+		Sensitive: isSecret(attrs), Nullable: literalBool(attrs["nullable"], true),
+	}
+	var diags hcl.Diagnostics
+	if attr := attrs["type"]; attr != nil {
+		variable.Type, variable.Defaults, diags = decodeType(attr.Expr)
+		variable.parsesHCL = !variable.Type.IsPrimitiveType()
+	}
+	if attr := attrs["default"]; attr != nil {
+		value, valueDiags := attr.Expr.Value(nil)
+		variable.Default = value
+		diags = append(diags, valueDiags...)
+	}
+	if len(diags) > 1 {
+		diags = diags[:1]
+	}
+	return variable, diags
+}
+
+func decodeType(expr hcl.Expression) (cty.Type, *typeexpr.Defaults, hcl.Diagnostics) {
+	switch hcl.ExprAsKeyword(expr) {
+	case "list":
+		return cty.List(cty.DynamicPseudoType), nil, nil
+	case "map":
+		return cty.Map(cty.DynamicPseudoType), nil, nil
+	default:
+		return typeexpr.TypeConstraintWithDefaults(expr)
+	}
+}

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+)
+
+// Feature is a part of the language, named by the first Terraform version that has it.
+type Feature string
+
+// The features that a conversion may need.
+const (
+	ResourceForEach Feature = "0.12.6"
+	Try             Feature = "0.12.20"
+	ModuleForEach   Feature = "0.13.0"
+	MovedBlocks     Feature = "1.1.0"
+)
+
+var versionPattern = regexp.MustCompile(`\d+(\.\d+){0,2}`)
+
+// Allows reports whether required_version admits any version that has the
+// feature. A constraint that does not parse rules nothing out.
+func (m *Module) Allows(feature Feature) bool {
+	if len(m.requiredVersions) == 0 {
+		return true
+	}
+	required := strings.Join(m.requiredVersions, ",")
+	constraints, err := version.NewConstraint(required)
+	if err != nil {
+		return true
+	}
+	// The lowest version that fits is the feature's first, one that a constraint names, or the next after that.
+	first := version.Must(version.NewVersion(string(feature)))
+	candidates := []*version.Version{first}
+	for _, text := range versionPattern.FindAllString(required, -1) {
+		if named, err := version.NewVersion(text); err == nil {
+			s := named.Segments64()
+			candidates = append(candidates, named)
+			if next, err := version.NewVersion(fmt.Sprintf("%d.%d.%d", s[0], s[1], s[2]+1)); err == nil {
+				candidates = append(candidates, next)
+			}
+		}
+	}
+	return slices.ContainsFunc(candidates, func(v *version.Version) bool { return !v.LessThan(first) && constraints.Check(v) })
+}
