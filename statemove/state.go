@@ -1,0 +1,115 @@
+package statemove
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// State is the deployed instances of one deployment. It is safe for concurrent
+// use, and a nil State is an empty one.
+type State struct {
+	// Lineage and Serial are known only for a raw state.
+	Lineage string
+	Serial  uint64
+
+	blocks    map[blockAt]map[addr.Key]*object
+	objects   []*object
+	variables map[string]cty.Value
+}
+
+// blockAt is a block in one module instance, in a form that can key a map.
+type blockAt struct {
+	module string
+	block  addr.Block
+}
+
+// object is one instance of a resource.
+type object struct {
+	address addr.Instance
+	// deposed is set where the instance has no current object.
+	deposed    bool
+	attributes func() cty.Value
+}
+
+func newObject(address addr.Instance, deposed bool, decode func() cty.Value) *object {
+	return &object{address, deposed, sync.OnceValue(decode)}
+}
+
+// add records an object and the module instances that hold it. Those have no
+// object of their own, and so are nil entries.
+func (s *State) add(o *object) {
+	keys := s.keysOf(o.address.Module, o.address.Block)
+	if earlier := keys[o.address.Key]; earlier != nil {
+		if earlier.deposed && !o.deposed {
+			*earlier = *o
+		}
+		return
+	}
+	keys[o.address.Key] = o
+	s.objects = append(s.objects, o)
+	for i, step := range o.address.Module {
+		s.keysOf(o.address.Module[:i], addr.Block{Mode: addr.Call, Name: step.Name})[step.Key] = nil
+	}
+}
+
+func (s *State) keysOf(module addr.Module, block addr.Block) map[addr.Key]*object {
+	at := blockAt{module.String(), block}
+	if s.blocks == nil {
+		s.blocks = map[blockAt]map[addr.Key]*object{}
+	}
+	if s.blocks[at] == nil {
+		s.blocks[at] = map[addr.Key]*object{}
+	}
+	return s.blocks[at]
+}
+
+func (s *State) instancesOf(module addr.Module, block addr.Block) map[addr.Key]*object {
+	if s == nil {
+		return nil
+	}
+	return s.blocks[blockAt{module.String(), block}]
+}
+
+// Empty reports whether the state holds no instance.
+func (s *State) Empty() bool { return s == nil || len(s.objects) == 0 }
+
+// Variables returns the root variables of a plan, and nil for a state.
+func (s *State) Variables() map[string]cty.Value {
+	if s == nil {
+		return nil
+	}
+	return s.variables
+}
+
+// Object returns the attributes of a resource instance. Without the provider's
+// schema, lists and sets read as tuples and maps as objects. Sensitive parts
+// carry addr.Sensitive.
+func (s *State) Object(instance addr.Instance) (cty.Value, bool) {
+	o := s.instancesOf(instance.Module, instance.Block)[instance.Key]
+	if o == nil {
+		return cty.NilVal, false
+	}
+	return o.attributes(), true
+}
+
+// Keys returns the sorted keys that a resource or module call has in one module instance.
+func (s *State) Keys(module addr.Module, block addr.Block) []addr.Key {
+	return slices.SortedFunc(maps.Keys(s.instancesOf(module, block)), addr.Key.Compare)
+}
+
+// Instances returns the address of every resource instance, in stored order.
+func (s *State) Instances() []addr.Instance {
+	if s == nil {
+		return nil
+	}
+	instances := make([]addr.Instance, len(s.objects))
+	for i, o := range s.objects {
+		instances[i] = o.address
+	}
+	return instances
+}
