@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+)
+
+// Plan plans with the given variable files and NAME=VALUE assignments, and
+// returns the plan as JSON. It takes no lock, since the plan is never applied.
+func (t Target) Plan(ctx context.Context, varFiles, vars []string) ([]byte, error) {
+	private, err := os.MkdirTemp("", "tfeach-plan-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(private) //nolint:errcheck // only its owner can enter the folder
+
+	file := filepath.Join(private, "plan")
+	args := []string{"plan", "-no-color", "-input=false", "-lock=false", "-out=" + file}
+	for _, name := range varFiles {
+		args = append(args, "-var-file="+name)
+	}
+	for _, assignment := range vars {
+		args = append(args, "-var="+assignment)
+	}
+	cmd := t.command(ctx, args...)
+	if general, set := os.LookupEnv("TF_CLI_ARGS"); set {
+		cmd.Env = append(cmd.Env, "TF_CLI_ARGS="+general) // it may hold the user's -var-file
+	}
+	if _, _, err := output(ctx, cmd, "plan"); err != nil {
+		return nil, err
+	}
+	plan, _, err := output(ctx, t.command(ctx, "show", "-json", file), "show")
+	return plan, err
+}

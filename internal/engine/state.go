@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+)
+
+// Workspaces lists the workspaces of the backend that dir is initialised with.
+func Workspaces(ctx context.Context, program, dir string) ([]string, error) {
+	tf, err := tfexec.NewTerraform(dir, program)
+	if err != nil {
+		return nil, err
+	}
+	var stderr strings.Builder
+	tf.SetStderr(&stderr)
+	names, _, err := tf.WorkspaceList(ctx)
+	switch {
+	case err == nil:
+		return names, nil
+	case strings.Contains(stderr.String(), "workspaces not supported"):
+		return []string{"default"}, nil
+	default:
+		return nil, cmp.Or(ctx.Err(), failure(program, "workspace list", err, stderr.String()))
+	}
+}
+
+// Pull returns the state, decrypted, or nothing if there is none. The workspace
+// must exist, since some backends create one when it is first read.
+func (t Target) Pull(ctx context.Context) ([]byte, error) {
+	state, _, err := output(ctx, t.command(ctx, "state", "pull"), "state pull")
+	return bytes.TrimSpace(state), err
+}
+
+// Push replaces the state. The engine takes the lock, reads the stored state, and
+// refuses if that has another lineage or has reached the serial of the new one.
+//
+// A push that has begun runs to its end even if tfeach is interrupted or killed:
+// the engine rewrites a local state in place, and a lock may outlive its holder.
+func (t Target) Push(ctx context.Context, state []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Writing to a pipe whose reader was killed would kill the engine too.
+	log, err := os.CreateTemp("", "tfeach-push-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(log.Name()) //nolint:errcheck // an empty or private file in the temporary folder
+	defer log.Close()           //nolint:errcheck // only the engine writes to it
+
+	// Standard input keeps a decrypted state off the disk. Cut short, it is not JSON, and is refused.
+	cmd := t.command(context.WithoutCancel(ctx), "state", "push", "-lock=true", "-")
+	cmd.Stdin, cmd.Stderr, cmd.SysProcAttr = bytes.NewReader(state), log, ownProcessGroup()
+	if err := cmd.Run(); err != nil {
+		stderr, _ := os.ReadFile(log.Name())
+		return failure(cmd.Args[0], "state push", err, string(stderr))
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package statemove
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// Action is something other than a move that a plan does.
+type Action string
+
+// The actions of a plan.
+const (
+	Create  Action = "create"
+	Update  Action = "update"
+	Delete  Action = "delete"
+	Replace Action = "replace"
+	Forget  Action = "forget"
+	Import  Action = "import"
+)
+
+// Effect is what a plan does to one object, or to an output ("output.NAME").
+type Effect struct {
+	Address string
+	Action  Action
+
+	// object is the address in the stored state, and block the address without keys.
+	object, block string
+	change        *tfjson.Change
+}
+
+// Plan is what an engine's plan does.
+type Plan struct {
+	// Moves counts the instances whose address changes.
+	Moves int
+	// Existing counts the objects in the state that was planned from.
+	Existing int
+	// Effects is everything else. The plan holds moves only if it is empty.
+	Effects []Effect
+}
+
+// ParsePlan reads the output of "show -json" for a saved plan.
+func ParsePlan(data []byte) (*Plan, error) {
+	// tfjson.Plan would also decode the configuration, and has no field for a failed plan.
+	var doc struct {
+		Planned   json.RawMessage           `json:"planned_values"`
+		Resources []*tfjson.ResourceChange  `json:"resource_changes"`
+		Outputs   map[string]*tfjson.Change `json:"output_changes"`
+		Deferred  []json.RawMessage         `json:"deferred_changes"`
+		Errored   bool                      `json:"errored"`
+	}
+	if err := decodeExact(data, &doc); err != nil || doc.Planned == nil && doc.Resources == nil {
+		return nil, errors.New(`it is not a plan in JSON; make one with "terraform show -json PLANFILE"`)
+	}
+	if doc.Errored || len(doc.Deferred) > 0 {
+		return nil, errors.New("the plan failed or deferred some changes, so it does not show them all")
+	}
+	plan := &Plan{}
+	for _, resource := range doc.Resources {
+		if resource == nil || resource.Change == nil {
+			return nil, errors.New("the plan lists a resource without its change")
+		}
+		if resource.Mode == tfjson.ManagedResourceMode {
+			if err := plan.addResource(resource); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(doc.Outputs)) {
+		if change, address := doc.Outputs[name], "output."+name; change != nil && actionOf(change) != "" {
+			plan.Effects = append(plan.Effects, Effect{address, actionOf(change), address, address, change})
+		}
+	}
+	return plan, nil
+}
+
+func (p *Plan) addResource(resource *tfjson.ResourceChange) error {
+	instance, err := addr.Parse(resource.Address)
+	if err != nil {
+		return err
+	}
+	effect := Effect{
+		Address: resource.Address,
+		Action:  actionOf(resource.Change),
+		object:  cmp.Or(resource.PreviousAddress, resource.Address),
+		block:   addr.Instance{Module: instance.Module.WithoutKeys(), Block: instance.Block}.String(),
+		change:  resource.Change,
+	}
+	if resource.DeposedKey != "" {
+		deposed := " (deposed object " + resource.DeposedKey + ")"
+		effect.Address, effect.object, effect.block = effect.Address+deposed, effect.object+deposed, effect.block+deposed
+	} else if effect.object != effect.Address {
+		p.Moves++
+	}
+	if effect.Action != Create && effect.Action != Import {
+		p.Existing++
+	}
+	if effect.Action != "" {
+		p.Effects = append(p.Effects, effect)
+	}
+	return nil
+}
+
+// actionOf returns "" for a change that does nothing.
+func actionOf(change *tfjson.Change) Action {
+	switch actions := change.Actions; {
+	case len(actions) > 1:
+		return Replace
+	case change.Importing != nil:
+		return Import
+	case len(actions) == 0 || actions.NoOp():
+		return ""
+	default:
+		return Action(actions[0])
+	}
+}
