@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// ErrLocked says that another process holds the lock on the state.
-var ErrLocked = errors.New("another process holds the lock on the state")
+// ErrKilled says that the engine did not end of its own accord.
+var ErrKilled = errors.New("it was killed")
 
 var (
 	decoration = regexp.MustCompile(`\x1b\[[0-9;]*m|[│╷╵]`)
@@ -25,12 +25,17 @@ var (
 // of an engine's message quotes source lines and values, so it is left out.
 func failure(program, what string, err error, stderr string) error {
 	command := filepath.Base(program) + " " + what
-	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if !exited {
 		return fmt.Errorf("%s could not be started: %w", command, err)
+	}
+	// A wrapper script passes a signal on as a status above 128.
+	if status := exit.ExitCode(); status < 0 || status > 128 {
+		return fmt.Errorf("%s failed: %w", command, ErrKilled)
 	}
 	stderr = decoration.ReplaceAllString(stderr, "")
 	if strings.Contains(stderr, "Error acquiring the state lock") {
-		return fmt.Errorf("%s failed: %w", command, ErrLocked)
+		return fmt.Errorf("%s failed: another process holds the lock on the state", command)
 	}
 	found := headline.FindStringSubmatch(stderr)
 	if found == nil {

@@ -62,6 +62,17 @@ type Deployment struct {
 	Root, Name, Workspace string
 	Values                []string
 	State                 string
+	// Stored is for moves --apply, and is never rendered.
+	Stored Stored
+}
+
+// Stored identifies the version of a state that was read, and how to reach it again.
+type Stored struct {
+	Lineage string
+	Serial  uint64
+	// Dir is where Engine runs, and File the local state, if there is one. Both are absolute.
+	Engine, Dir, File     string
+	Terragrunt, Encrypted bool
 }
 
 // Move is a move in one deployment.
