@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+func TestEveryCodeHasAnEntry(t *testing.T) {
+	src, err := os.ReadFile("../addr/reason.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	codes := regexp.MustCompile(`Reason = "(.+)"`).FindAllSubmatch(src, -1)
+	for _, code := range codes {
+		if e := lookup(addr.Reason(code[1])); e.Summary == "" || e.Explanation == "" || e.Example == "" || e.WayOut == "" {
+			t.Errorf("the entry for %s is missing or incomplete", code[1])
+		}
+	}
+	if got, want := len(Catalogue()), len(codes)+1; got != want {
+		t.Errorf("the catalogue has %d entries, want %d: one for each code, and %s", got, want, canShift)
+	}
+}
+
+func TestEntriesAreSound(t *testing.T) {
+	for _, e := range Catalogue() {
+		if _, diags := hclsyntax.ParseConfig([]byte(e.Example+"\n"), string(e.Code), hcl.InitialPos); diags.HasErrors() {
+			t.Error(diags)
+		}
+		if string(hclwrite.Format([]byte(e.Example))) != e.Example {
+			t.Errorf("the example of %s is not formatted", e.Code)
+		}
+		if !strings.Contains(e.WayOut, e.Flag) {
+			t.Errorf("the way out of %s does not name %s", e.Code, e.Flag)
+		}
+	}
+}
+
+func TestReasonsPage(t *testing.T) {
+	var page strings.Builder
+	page.WriteString("# Reason codes\n\n<!-- Made from internal/report/catalogue_*.go by: go test ./internal/report -update -->\n\n" +
+		"Every block that is left or ignored, and every note, has one of these codes. They are stable, so scripts can rely on them.\n" +
+		"`tfeach explain CODE` prints the same text.\n")
+	for _, group := range []struct {
+		title   string
+		entries []Entry
+	}{
+		{"Blocks that are left", leftEntries},
+		{"Blocks that are ignored", ignoredEntries},
+		{"Notes", noteEntries},
+	} {
+		fmt.Fprintf(&page, "\n## %s\n\n| Code | Meaning |\n|---|---|\n", group.title)
+		for _, e := range group.entries {
+			fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s |\n", e.Code, prose(e.Summary))
+		}
+		for _, e := range group.entries {
+			fmt.Fprintf(&page, "\n### %s\n\n%s", e.Code, e.markdown())
+		}
+	}
+	golden(t, "../../docs/reasons.md", page.String())
+}

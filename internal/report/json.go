@@ -1,0 +1,134 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// formatVersion changes its major number when a field is removed or changes its meaning.
+const formatVersion = "1.0"
+
+// The JSON report has types of its own because it is a contract, described in
+// docs/json-report.md, while Report may change.
+type (
+	jsonReport struct {
+		FormatVersion string           `json:"format_version"`
+		Command       Command          `json:"command"`
+		Outcome       Outcome          `json:"outcome"`
+		Blocks        []jsonBlock      `json:"blocks"`
+		Moves         []jsonMove       `json:"moves"`
+		Notes         []jsonNote       `json:"notes"`
+		Deployments   []jsonDeployment `json:"deployments"`
+		Plans         []jsonPlan       `json:"plans"`
+		Errors        []jsonError      `json:"errors"`
+		Scripts       []string         `json:"scripts"`
+		Backups       []string         `json:"backups"`
+		Patch         string           `json:"patch"`
+	}
+	jsonBlock struct {
+		File    string        `json:"file"`
+		Line    int           `json:"line"`
+		Address string        `json:"address"`
+		Status  Status        `json:"status"`
+		Key     string        `json:"key"`
+		Reason  addr.Reason   `json:"reason"`
+		Message string        `json:"message"`
+		Next    string        `json:"next"`
+		Notes   []jsonFinding `json:"notes"`
+	}
+	jsonFinding struct {
+		Code    addr.Reason `json:"code"`
+		Message string      `json:"message"`
+		Next    string      `json:"next"`
+	}
+	jsonNote struct {
+		File string `json:"file"`
+		Line int    `json:"line"`
+		jsonFinding
+	}
+	jsonMove struct {
+		Root      string `json:"root"`
+		Workspace string `json:"workspace"`
+		From      string `json:"from"`
+		To        string `json:"to"`
+	}
+	jsonDeployment struct {
+		Root      string   `json:"root"`
+		Name      string   `json:"name"`
+		Workspace string   `json:"workspace"`
+		Values    []string `json:"values"`
+		State     string   `json:"state"`
+	}
+	jsonPlan struct {
+		Root      string       `json:"root"`
+		Workspace string       `json:"workspace"`
+		Moves     int          `json:"moves"`
+		Changes   []jsonChange `json:"changes"`
+	}
+	jsonChange struct {
+		Address string `json:"address"`
+		Action  string `json:"action"`
+	}
+	jsonError struct {
+		File    string `json:"file"`
+		Line    int    `json:"line"`
+		Summary string `json:"summary"`
+		Detail  string `json:"detail"`
+	}
+)
+
+// WriteJSON writes the report for a program, with diff as its patch.
+func (r *Report) WriteJSON(w io.Writer, in Invocation, diff []byte) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(jsonReport{
+		FormatVersion: formatVersion,
+		Command:       in.Command,
+		Outcome:       in.Outcome,
+		Blocks:        array(r.Blocks, Block.json),
+		Moves: array(r.Moves, func(m Move) jsonMove {
+			return jsonMove{m.Root, m.Workspace, m.From.String(), m.To.String()}
+		}),
+		Notes: array(r.Notes, func(n Note) jsonNote { return jsonNote{n.File, n.Line, findingJSON(n.Finding)} }),
+		Deployments: array(r.Deployments, func(d Deployment) jsonDeployment {
+			return jsonDeployment{d.Root, d.Name, d.Workspace, append([]string{}, d.Values...), d.stateText()}
+		}),
+		Plans: array(r.Verdicts, func(v Verdict) jsonPlan {
+			return jsonPlan{v.Root, v.Workspace, v.Moves, array(v.Extra, func(c PlannedChange) jsonChange { return jsonChange(c) })}
+		}),
+		Errors: array(r.Errors, func(diag *hcl.Diagnostic) jsonError {
+			file, line := r.location(diag)
+			return jsonError{file, line, diag.Summary, diag.Detail}
+		}),
+		Scripts: append([]string{}, r.Scripts...),
+		Backups: append([]string{}, in.Backups...),
+		Patch:   string(diff),
+	})
+}
+
+func (b Block) json() jsonBlock {
+	block := jsonBlock{
+		File: b.File, Line: b.Line, Address: b.Address.String(), Status: b.Status,
+		Key: b.Key, Message: b.Why, Notes: array(b.Notes, findingJSON),
+	}
+	if b.Status != Converted {
+		block.Reason, block.Message, block.Next = b.Reason.Code, message(b.Reason), nextStep(b.Reason)
+	}
+	return block
+}
+
+func findingJSON(f addr.Finding) jsonFinding { return jsonFinding{f.Code, message(f), f.Next} }
+
+// array converts each item. Its result is never nil, which would be written as null.
+func array[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// WriteSARIF writes the report as SARIF 2.1.0, for code-scanning services.
+// Ignored blocks are no findings, and are left out.
+func (r *Report) WriteSARIF(w io.Writer, in Invocation) error {
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("tfeach").WithVersion(in.Version)))
+	for _, b := range r.Blocks {
+		switch b.Status {
+		case Converted:
+			addResult(run, canShift, sarif.LevelWarning, b.File, b.Line,
+				fmt.Sprintf("%s can shift. tfeach convert rewrites it, %s", b.Address, b.keySentence()))
+		case Left:
+			addResult(run, b.Reason.Code, sarif.LevelWarning, b.File, b.Line,
+				fmt.Sprintf("%s can shift. %s %s", b.Address, message(b.Reason), nextStep(b.Reason)))
+		case Ignored:
+		}
+	}
+	for _, note := range r.allNotes() {
+		addResult(run, note.Code, sarif.LevelNote, note.File, note.Line, message(note.Finding)+" "+note.Next)
+	}
+	for _, v := range r.Verdicts {
+		for _, change := range v.Extra {
+			addResult(run, addr.PlanDiffers, sarif.LevelError, v.Root, 0,
+				fmt.Sprintf("The plan of %s would %s %s.", deploymentLabel(v.Root, "", v.Workspace), change.Action, change.Address))
+		}
+	}
+	for _, diag := range r.Errors {
+		file, line := r.location(diag)
+		addResult(run, addr.BrokenModule, sarif.LevelError, file, line, diag.Summary+". "+diag.Detail)
+	}
+	if err := sarif.NewReport().AddRun(run).PrettyWrite(w); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(w)
+	return err
+}
+
+// In a SARIF message, square brackets mark a link (section 3.11.6 of the standard).
+var sarifText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+
+func addResult(run *sarif.Run, code addr.Reason, level, file string, line int, text string) {
+	entry := lookup(code)
+	run.AddRule(string(code)).
+		WithShortDescription(sarif.NewMultiformatMessageString().WithText(entry.Summary)).
+		WithFullDescription(sarif.NewMultiformatMessageString().WithText(entry.Explanation)).
+		WithHelp(sarif.NewMultiformatMessageString().WithText(entry.Text()).WithMarkdown(entry.markdown()))
+	result := run.CreateResultForRule(string(code)).WithLevel(level).
+		WithMessage(sarif.NewTextMessage(sarifText.Replace(strings.TrimSpace(text))))
+	if file == "" {
+		return
+	}
+	location := sarif.NewPhysicalLocation().WithArtifactLocation(sarif.NewSimpleArtifactLocation((&url.URL{Path: file}).String()))
+	if line > 0 {
+		location.WithRegion(sarif.NewSimpleRegion(line, line))
+	}
+	result.AddLocation(sarif.NewLocationWithPhysicalLocation(location))
+}

@@ -1,0 +1,267 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// Count returns the number of blocks with a status.
+func (r *Report) Count(status Status) int {
+	return count(r.Blocks, func(b Block) bool { return b.Status == status })
+}
+
+// HasNote reports whether the report, or one of its blocks, has a note with one of the codes.
+func (r *Report) HasNote(codes ...addr.Reason) bool {
+	return slices.ContainsFunc(r.allNotes(), func(n Note) bool { return slices.Contains(codes, n.Code) })
+}
+
+// Differs reports whether a plan held more than moves.
+func (r *Report) Differs() bool { return count(r.Verdicts, Verdict.differs) > 0 }
+
+func (v Verdict) differs() bool { return len(v.Extra) > 0 }
+
+// allNotes returns the notes of the blocks, each at its block, and then the report's own.
+func (r *Report) allNotes() []Note {
+	var notes []Note
+	for _, b := range r.Blocks {
+		for _, finding := range b.Notes {
+			notes = append(notes, Note{File: b.File, Line: b.Line, Finding: finding})
+		}
+	}
+	return append(notes, r.Notes...)
+}
+
+func count[T any](items []T, holds func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if holds(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// Plural returns a number with its noun, which must take a plain "s".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+func deploymentLabel(root, name, workspace string) string {
+	var details []string
+	if name != "" && name != workspace {
+		details = append(details, name)
+	}
+	if workspace != "" && workspace != "default" {
+		details = append(details, "workspace "+workspace)
+	}
+	if len(details) == 0 {
+		return root
+	}
+	return root + " (" + strings.Join(details, ", ") + ")"
+}
+
+func (v Verdict) summary() string {
+	if v.differs() {
+		return fmt.Sprintf("%s and %s", Plural(v.Moves, "move"), Plural(len(v.Extra), "other change"))
+	}
+	if v.Moves == 0 {
+		return "no changes"
+	}
+	return Plural(v.Moves, "move") + " and nothing else"
+}
+
+// totals returns the sentences that sum a report up.
+func (r *Report) totals(in Invocation) []string {
+	var sentences []string
+	switch in.Command {
+	case ConvertCommand:
+		sentences = []string{r.convertTotal(in.Outcome), r.ignoredTotal()}
+	case CheckCommand:
+		sentences = []string{r.checkTotal(), r.ignoredTotal()}
+	case MovesCommand:
+		sentences = []string{r.movesTotal(in.Outcome)}
+	case VerifyCommand:
+		sentences = []string{r.verifyTotal()}
+	}
+	if in.Outcome == Withheld {
+		sentences = append(sentences, "Nothing was written, because the conversion was not shown to plan as the original does.")
+	}
+	if n := len(r.Errors.Errs()); n > 0 {
+		sentences = append(sentences, Plural(n, "error")+" kept part of the work from being done.")
+	}
+	return slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
+}
+
+func (r *Report) convertTotal(outcome Outcome) string {
+	converted, left := r.Count(Converted), r.Count(Left)
+	if converted == 0 {
+		return "Nothing to convert: " + r.whyNothing() + "."
+	}
+	verb := "Would convert"
+	if outcome == Written {
+		verb = "Converted"
+	}
+	total := fmt.Sprintf("%s %s, with %s, in %s", verb, Plural(converted, "block"), Plural(len(r.Moves), "move"), Plural(len(r.Changes), "file"))
+	if left > 0 {
+		total += "; " + Plural(left, "block") + " left"
+	}
+	return total + "."
+}
+
+func (r *Report) checkTotal() string {
+	converted, left := r.Count(Converted), r.Count(Left)
+	if converted+left == 0 {
+		return "No block can shift: " + r.whyNothing() + "."
+	}
+	return fmt.Sprintf("%s can shift; tfeach convert would convert %d and leave %d.", Plural(converted+left, "block"), converted, left)
+}
+
+func (r *Report) whyNothing() string {
+	switch {
+	case r.Count(Left) > 0:
+		return Plural(r.Count(Left), "block") + " left, for the reasons given"
+	case len(r.Blocks) > 0:
+		return "every block with count is ignored"
+	case r.Modules == 0:
+		return "no .tf or .tofu file was found"
+	default:
+		return "no count, and no for_each by position, was found in " + Plural(r.Modules, "module")
+	}
+}
+
+func (r *Report) ignoredTotal() string {
+	var parts []string
+	for _, kind := range []struct {
+		code       addr.Reason
+		noun, hint string
+	}{
+		{addr.Toggle, "toggle", " (0 or 1, which cannot shift)"},
+		{addr.PlainNumber, "plain number", " (see --numbered)"},
+		{addr.Excluded, "excluded block", ""},
+	} {
+		if n := count(r.Blocks, func(b Block) bool { return b.Reason.Code == kind.code }); n > 0 {
+			parts = append(parts, Plural(n, kind.noun)+kind.hint)
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "Ignored " + strings.Join(parts, ", ") + "."
+}
+
+func (r *Report) movesTotal(outcome Outcome) string {
+	moves := Plural(len(r.Moves), "move")
+	switch {
+	case len(r.Moves) > 0 && outcome == Applied:
+		return moves + " for the state."
+	case len(r.Changes) > 0 && outcome == Written:
+		return fmt.Sprintf("Wrote %s in %s.", moves, Plural(len(r.Changes), "file"))
+	case len(r.Changes) > 0:
+		return fmt.Sprintf("Would write %s in %s.", moves, Plural(len(r.Changes), "file"))
+	case r.HasNote(addr.Unmatched, addr.StateUnavailable):
+		return "No move could be planned, for the reasons given."
+	case len(r.Deployments) == 0:
+		return "Nothing to move: no deployment with a state was found."
+	default:
+		return "Nothing to move: each instance in state already has its key, or a move to it."
+	}
+}
+
+func (r *Report) verifyTotal() string {
+	switch plans := Plural(len(r.Verdicts), "plan"); {
+	case len(r.Verdicts) == 0:
+		return "No plan was judged."
+	case r.Differs():
+		return fmt.Sprintf("More than moves in %d of %s.", count(r.Verdicts, Verdict.differs), plans)
+	default:
+		return "Nothing but moves in " + plans + "."
+	}
+}
+
+// A step is a command to paste, with what it is for.
+type step struct{ purpose, command string }
+
+// remedies returns one step for each reason that kept blocks from being
+// converted, the commonest first.
+func (r *Report) remedies(in Invocation) []step {
+	type remedy struct {
+		code addr.Reason
+		flag string
+	}
+	blocks := map[remedy]int{}
+	var remedies []remedy
+	for _, b := range r.Blocks {
+		if b.Status == Left || b.Reason.Code == addr.PlainNumber {
+			key := remedy{b.Reason.Code, flagFor(b.Reason, in)}
+			if blocks[key]++; blocks[key] == 1 {
+				remedies = append(remedies, key)
+			}
+		}
+	}
+	slices.SortStableFunc(remedies, func(a, b remedy) int { return cmp.Compare(blocks[b], blocks[a]) })
+
+	var steps []step
+	for _, remedy := range remedies {
+		n := Plural(blocks[remedy], "block")
+		if remedy.flag == "" {
+			steps = append(steps, step{fmt.Sprintf("See what to do about %s (%s)", n, remedy.code), "tfeach explain " + string(remedy.code)})
+		} else {
+			// Another reason may lie behind the first, hence "up to".
+			steps = append(steps, step{fmt.Sprintf("Also convert up to %s (%s)", n, remedy.code), in.again(remedy.flag)})
+		}
+	}
+	return steps
+}
+
+// flagFor returns the flag that would lift a reason, or "". The code's flag is
+// no help if it was already given, or if the case has a next step without it.
+func flagFor(reason addr.Finding, in Invocation) string {
+	flag := lookup(reason.Code).Flag
+	name, _, _ := strings.Cut(flag, " ")
+	if slices.Contains(in.Args, name) || reason.Next != "" && !strings.Contains(reason.Next, name) {
+		return ""
+	}
+	return flag
+}
+
+// nextSteps returns what to run after this command.
+func (r *Report) nextSteps(in Invocation) []step {
+	switch {
+	case in.Command == CheckCommand && r.Count(Converted) > 0:
+		return []step{{"Preview the conversion", in.again()}}
+	case len(r.Changes) == 0:
+		return nil
+	case in.Outcome == Previewed:
+		return []step{{"Write the patch", in.again("--write")}}
+	case in.Outcome != Written:
+		return nil
+	}
+	var steps []step
+	for _, script := range r.Scripts {
+		steps = append(steps, step{
+			"Move the state before anyone applies this code, or its instances are destroyed",
+			"sh " + ShellWord(relative(in.Dir, r.Base+"/"+script)),
+		})
+	}
+	if len(r.Moves) > 0 {
+		steps = append(steps, step{
+			"Check that the plan holds moves only, and apply it everywhere before you edit a list",
+			commandLine(VerifyCommand, in.VerifyArgs),
+		})
+	}
+	return steps
+}
