@@ -1,0 +1,352 @@
+package statemove
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// Candidate is one instance of a block, as declared or as stored.
+type Candidate struct {
+	Key addr.Key
+	// Position is the instance's place in the list.
+	Position int
+	Traits   Traits
+}
+
+func (c Candidate) name() string {
+	name, _ := c.Key.Name()
+	return name
+}
+
+// Problem is the instances of one block in one module instance, each side in order of position.
+type Problem struct {
+	Wanted, Stored []Candidate
+	// References holds the ids of other stored instances.
+	References map[string]bool
+	// Hints gives the wanted key of a stored key, as related blocks show it.
+	Hints map[addr.Key]addr.Key
+	// Strict says that nothing shows the stored instances to come from this very
+	// list. Order then decides only where both sides line up exactly.
+	Strict bool
+	// Unordered says that the positions of Wanted mean nothing. It is for strict problems.
+	Unordered bool
+}
+
+// Basis is what a pair rests on.
+type Basis uint8
+
+// The bases of a pair, strongest first.
+const (
+	// ByKey pairs have the key among their stored attributes.
+	ByKey Basis = iota
+	// ByTraits pairs agree in other attributes that tell instances apart.
+	ByTraits
+	// ByHint pairs follow a related block.
+	ByHint
+	// ByOrder pairs have nothing but the order of the list, or numbers that follow it.
+	ByOrder
+	// ByDefault pairs differ, and share a position that nothing else claims.
+	ByDefault
+)
+
+// Pair says that a stored instance is the one that a key declares.
+type Pair struct {
+	Stored, Wanted Candidate
+	Basis          Basis
+}
+
+// Shifted reports whether the instance's element is no longer at its position.
+func (p Pair) Shifted() bool { return p.Stored.Position != p.Wanted.Position }
+
+// Matching is the answer to a Problem.
+type Matching struct {
+	// Pairs is in the order of the stored instances.
+	Pairs []Pair
+	// Left holds the stored instances that have no key.
+	Left []addr.Key
+	// Settled reports that keys alone decided, so that further evidence would change nothing.
+	Settled bool
+	// Mismatch reports that the state contradicts the values throughout. There are then no pairs.
+	Mismatch bool
+}
+
+type matcher struct {
+	*Problem
+	columns map[Path]*column
+	// partner holds the wanted index of each stored instance, or -1.
+	partner []int
+	basis   []Basis
+	taken   []bool
+}
+
+// Match decides which stored instance each key declares, in time linear in the
+// size of the traits. Stronger evidence is used first, and order last.
+func Match(problem Problem) Matching {
+	m := matcher{
+		Problem: &problem, columns: problem.tellingColumns(), taken: make([]bool, len(problem.Wanted)),
+		partner: slices.Repeat([]int{-1}, len(problem.Stored)), basis: make([]Basis, len(problem.Stored)),
+	}
+	m.byColumns(holdsKey, ByKey)
+	m.byColumns(partOfKey, ByKey)
+	wanted, stored := m.free()
+	result := Matching{Settled: len(wanted) == 0 || len(stored) == 0}
+	m.byColumns(reference, ByTraits)
+	m.byColumns(ordinary, ByTraits)
+	m.byHints()
+	m.byColumns(holdsPosition, ByOrder)
+	for _, tie := range m.groups(ordinary, false) {
+		m.breakTie(tie)
+	}
+	m.byPosition()
+
+	result.Mismatch = m.mismatch()
+	for s, w := range m.partner {
+		if w < 0 || result.Mismatch {
+			result.Left = append(result.Left, m.Stored[s].Key)
+		} else {
+			result.Pairs = append(result.Pairs, Pair{m.Stored[s], m.Wanted[w], m.basis[s]})
+		}
+	}
+	return result
+}
+
+func (m *matcher) pair(w, s int, basis Basis) {
+	if !m.taken[w] && m.partner[s] < 0 {
+		m.taken[w], m.partner[s], m.basis[s] = true, w, basis
+	}
+}
+
+func (m *matcher) free() (wanted, stored []int) {
+	for w, taken := range m.taken {
+		if !taken {
+			wanted = append(wanted, w)
+		}
+	}
+	for s, w := range m.partner {
+		if w < 0 {
+			stored = append(stored, s)
+		}
+	}
+	return wanted, stored
+}
+
+// byColumns pairs instances that are alike in every column up to a rank, and then those alike in some.
+func (m *matcher) byColumns(upTo rank, basis Basis) {
+	for _, exact := range []bool{false, true} {
+		for _, g := range m.groups(upTo, exact) {
+			if len(g.wanted) == 1 && len(g.stored) == 1 {
+				m.pair(g.wanted[0], g.stored[0], basis)
+			}
+		}
+	}
+	m.byVotes(upTo, basis)
+}
+
+// group is the instances of both sides that have something in common.
+type group struct{ wanted, stored []int }
+
+// groups gathers the free instances by their trusted columns up to a rank. The groups are disjoint.
+func (m *matcher) groups(upTo rank, exact bool) map[uint64]group {
+	type cell struct {
+		path  Path
+		value uint64
+	}
+	signature := func(candidate Candidate) (sum uint64) {
+		for path, leaves := range candidate.Traits {
+			if c := m.columns[path]; c != nil && c.trusted && c.rank <= upTo && len(leaves.texts) > 0 {
+				value := leaves.loose
+				if exact {
+					value = leaves.exact
+				}
+				sum += maphash.Comparable(traitSeed, cell{path, value})
+			}
+		}
+		return sum
+	}
+	groups := map[uint64]group{}
+	wanted, stored := m.free()
+	for _, w := range wanted {
+		sum := signature(m.Wanted[w])
+		groups[sum] = group{wanted: append(groups[sum].wanted, w)}
+	}
+	for _, s := range stored {
+		sum := signature(m.Stored[s])
+		groups[sum] = group{groups[sum].wanted, append(groups[sum].stored, s)}
+	}
+	delete(groups, 0)
+	return groups
+}
+
+// byVotes pairs instances that were edited in part. A value that just one
+// instance of each side has is a vote, and a pair must be the clear favourite of both.
+func (m *matcher) byVotes(of rank, basis Basis) {
+	if wanted, stored := m.free(); len(wanted) == 0 || len(stored) == 0 {
+		return
+	}
+	votes := map[[2]int]int{}
+	for _, c := range m.columns {
+		if c.rank != of || !c.trusted {
+			continue
+		}
+		stored := soleHolders(m.Stored, c.stored, c.path)
+		for token, w := range soleHolders(m.Wanted, c.wanted, c.path) {
+			if s, ok := stored[token]; ok && s >= 0 && w >= 0 && !m.taken[w] && m.partner[s] < 0 {
+				votes[[2]int{w, s}]++
+			}
+		}
+	}
+	ofWanted, ofStored := make([]favourite, len(m.Wanted)), make([]favourite, len(m.Stored))
+	for pair, count := range votes {
+		ofWanted[pair[0]].consider(pair[1], count)
+		ofStored[pair[1]].consider(pair[0], count)
+	}
+	// One part of a compound key does not outvote another.
+	stronger := of
+	if of == partOfKey {
+		stronger++
+	}
+	for w, best := range ofWanted {
+		if s := best.index; best.clear && ofStored[s].clear && ofStored[s].index == w && !m.contradicted(w, s, stronger) {
+			m.pair(w, s, basis)
+		}
+	}
+}
+
+// soleHolders maps each token at a path to the one candidate that has it, or to -1.
+func soleHolders(all []Candidate, holders []int, path Path) map[uint64]int {
+	sole := map[uint64]int{}
+	for _, i := range holders {
+		for _, token := range all[i].Traits[path].tokens {
+			if earlier, ok := sole[token]; ok && earlier != i {
+				sole[token] = -1
+			} else {
+				sole[token] = i
+			}
+		}
+	}
+	return sole
+}
+
+type favourite struct {
+	index, votes int
+	clear        bool
+}
+
+func (f *favourite) consider(index, votes int) {
+	if votes >= f.votes {
+		*f = favourite{index, votes, votes > f.votes}
+	}
+}
+
+// contradicted reports whether a pair differs in a trusted column stronger than a rank.
+func (m *matcher) contradicted(w, s int, than rank) bool {
+	for path := range m.Wanted[w].Traits {
+		if c := m.columns[path]; c != nil && c.trusted && c.rank < than && c.differs(m.Wanted[w], m.Stored[s]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *matcher) byHints() {
+	wanted, stored := m.free()
+	byKey := make(map[addr.Key]int, len(wanted))
+	for _, w := range wanted {
+		byKey[m.Wanted[w].Key] = w
+	}
+	for _, s := range stored {
+		if w, ok := byKey[m.Hints[m.Stored[s].Key]]; ok && !m.contradicted(w, s, reference) {
+			m.pair(w, s, ByHint)
+		}
+	}
+}
+
+// breakTie pairs instances that are alike in everything, in list order.
+func (m *matcher) breakTie(tie group) {
+	if len(tie.wanted) != len(tie.stored) && m.Strict || m.Unordered {
+		return
+	}
+	if len(tie.wanted) != len(tie.stored) {
+		for _, pair := range m.samePosition(tie.wanted, tie.stored) {
+			m.pair(pair[0], pair[1], ByOrder)
+		}
+		tie.wanted = slices.DeleteFunc(tie.wanted, func(w int) bool { return m.taken[w] })
+		tie.stored = slices.DeleteFunc(tie.stored, func(s int) bool { return m.partner[s] >= 0 })
+	}
+	for i := range min(len(tie.wanted), len(tie.stored)) {
+		m.pair(tie.wanted[i], tie.stored[i], ByOrder)
+	}
+}
+
+func (m *matcher) samePosition(wanted, stored []int) [][2]int {
+	at := make(map[int]int, len(wanted))
+	for _, w := range wanted {
+		at[m.Wanted[w].Position] = w
+	}
+	var pairs [][2]int
+	for _, s := range stored {
+		if w, ok := at[m.Stored[s].Position]; ok {
+			pairs = append(pairs, [2]int{w, s})
+		}
+	}
+	return pairs
+}
+
+// byPosition lets the instances that remain keep their positions, as count would.
+func (m *matcher) byPosition() {
+	wanted, stored := m.free()
+	pairs := m.samePosition(wanted, stored)
+	if m.Strict && (m.Unordered || len(pairs) != len(wanted) || len(pairs) != len(stored)) {
+		pairs = nil
+		if len(wanted) == 1 && len(stored) == 1 && m.Unordered && !m.contradicted(wanted[0], stored[0], holdsPosition) {
+			pairs = [][2]int{{wanted[0], stored[0]}}
+		}
+	}
+	for _, pair := range pairs {
+		if w, s := pair[0], pair[1]; m.contradicted(w, s, holdsPosition) {
+			m.pair(w, s, ByDefault)
+		} else {
+			m.pair(w, s, ByOrder)
+		}
+	}
+}
+
+// mismatch reports whether the values cannot be those that the state was applied with.
+func (m *matcher) mismatch() bool {
+	strongest, trusted := holdsPosition, false
+	for _, c := range m.columns {
+		strongest, trusted = min(strongest, c.rank), trusted || c.trusted
+	}
+	if !trusted {
+		return len(m.columns) > 0
+	}
+	if strongest > partOfKey {
+		return false
+	}
+	// Ports and sizes are often the same in two environments. The keys must not be another one's.
+	for s, w := range m.partner {
+		if w >= 0 && m.keyIsStored(m.Wanted[w], m.Stored[s]) {
+			return false
+		}
+	}
+	return true
+}
+
+// keyIsStored reports whether a stored instance has the whole key in some column, or each of its parts.
+func (m *matcher) keyIsStored(wanted, stored Candidate) bool {
+	whole, parts := false, true
+	for path := range wanted.Traits {
+		switch c := m.columns[path]; {
+		case c == nil || c.rank > partOfKey:
+		case c.rank == partOfKey:
+			parts = parts && c.bearsOut(wanted, stored)
+		case c.bearsOut(wanted, stored):
+			return true
+		default:
+			whole = true
+		}
+	}
+	return parts && !whole
+}
