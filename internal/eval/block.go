@@ -1,0 +1,309 @@
+package eval
+
+import (
+	"errors"
+	"hash/maphash"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+)
+
+// Limits on repetition.
+const (
+	// MaxInstances is the most instances that one block may have in one module instance.
+	MaxInstances = 100_000
+	// MaxDeploymentInstances is the most that are evaluated in one deployment.
+	MaxDeploymentInstances = 2_000_000
+)
+
+// ErrTooManyInstances is the error of an expansion that is past a limit.
+var ErrTooManyInstances = errors.New("too many instances")
+
+// Instance is one instance of a block.
+type Instance struct {
+	Key   addr.Key
+	bound *binding
+}
+
+// AtIndex returns the instance that a counted block has at a position.
+func AtIndex(index int) Instance {
+	count := cty.ObjectVal(map[string]cty.Value{"index": cty.NumberIntVal(int64(index))})
+	return Instance{addr.IntKey(index), (*binding)(nil).with("count", count)}
+}
+
+// With returns the instance with one more name in scope, as a for expression would bind it.
+func (i Instance) With(name string, value cty.Value) Instance {
+	i.bound = i.bound.with(name, value)
+	return i
+}
+
+func atKey(key addr.Key, eachKey, eachValue cty.Value) Instance {
+	each := cty.ObjectVal(map[string]cty.Value{"key": eachKey, "value": eachValue})
+	return Instance{key, (*binding)(nil).with("each", each)}
+}
+
+// Expansion is the instances of a block, in the engine's order.
+type Expansion struct {
+	Instances []Instance
+	// Known is false where Symbol or Err says why the instances cannot be told.
+	Known  bool
+	Symbol *Symbol
+	Err    error
+	// Marks are those of the count or for_each value as a whole.
+	Marks cty.ValueMarks
+	// List reports a for_each over a list, which the engine rejects. The instances have indexes.
+	List bool
+}
+
+// Expand returns the instances of a block.
+func (s *Scope) Expand(block *config.Block) Expansion {
+	if known, ok := s.expansions[block]; ok {
+		if known == nil {
+			return Expansion{Err: &Error{block.Parts[0].Syntax.DefRange(), "Cycle among references"}}
+		}
+		return *known
+	}
+	s.expansions[block] = nil
+	expansion := s.expand(block)
+	if s.run.instances += len(expansion.Instances); s.run.instances > MaxDeploymentInstances {
+		expansion = Expansion{Err: ErrTooManyInstances}
+	}
+	s.expansions[block] = &expansion
+	return expansion
+}
+
+func (s *Scope) expand(block *config.Block) Expansion {
+	repetition := block.Count
+	if repetition == nil {
+		repetition = block.ForEach
+	}
+	if repetition == nil {
+		return Expansion{Instances: []Instance{{}}, Known: true}
+	}
+	value, err := s.eval(repetition.Expr, nil)
+	if err != nil {
+		return Expansion{Err: err}
+	}
+	value, marks := value.Unmark()
+	expansion := Expansion{Marks: marks}
+	if symbol, ok := SymbolOf(value); ok {
+		expansion.Symbol = symbol
+		return expansion
+	}
+	if block.Count != nil {
+		expansion.Instances, expansion.Err = counted(value, repetition.Expr.Range())
+	} else {
+		expansion.Instances, expansion.List, expansion.Err = keyed(value, repetition.Expr.Range())
+	}
+	expansion.Known = expansion.Err == nil
+	return expansion
+}
+
+func counted(value cty.Value, at hcl.Range) ([]Instance, error) {
+	number, err := convert.Convert(value, cty.Number)
+	if err != nil || number.IsNull() || !number.AsBigFloat().IsInt() || number.AsBigFloat().Sign() < 0 {
+		return nil, &Error{at, "Invalid count argument"}
+	}
+	count, _ := number.AsBigFloat().Int64()
+	if count > MaxInstances {
+		return nil, ErrTooManyInstances
+	}
+	instances := make([]Instance, count)
+	for i := range instances {
+		instances[i] = AtIndex(i)
+	}
+	return instances, nil
+}
+
+func keyed(value cty.Value, at hcl.Range) (instances []Instance, list bool, err error) {
+	if value.IsNull() || !value.CanIterateElements() {
+		return nil, false, &Error{at, "Invalid for_each argument"}
+	}
+	if value.LengthInt() > MaxInstances {
+		return nil, false, ErrTooManyInstances
+	}
+	ty := value.Type()
+	list = ty.IsListType() || ty.IsTupleType() || ty.IsSetType() && ty.ElementType() != cty.String && value.LengthInt() > 0
+	for key, element := range value.Elements() {
+		switch {
+		case list:
+			instances = append(instances, atKey(addr.IntKey(len(instances)), key, element))
+		case key.IsNull():
+			return nil, false, &Error{at, "Invalid for_each set argument"}
+		default:
+			instances = append(instances, atKey(addr.StringKey(key.AsString()), key, element))
+		}
+	}
+	return instances, list, nil
+}
+
+// Children returns the module instances that a call makes, in the order of
+// Expand. It is empty where the module is missing or the instances are not known.
+func (s *Scope) Children(call *config.Block) []*Scope {
+	if children, ok := s.children[call]; ok {
+		return children
+	}
+	var children []*Scope
+	if module := s.Callee(call); module != nil {
+		for _, instance := range s.Expand(call).Instances {
+			child := newScope(module, s.run)
+			child.Path, child.Parent, child.Call, child.instance = s.Path.Child(call.Addr.Name, instance.Key), s, call, instance
+			children = append(children, child)
+		}
+	}
+	s.children[call] = children
+	return children
+}
+
+// Callee returns the module that a call loads, or nil if it is missing or would call itself.
+func (s *Scope) Callee(call *config.Block) *config.Module {
+	module := s.run.Callee(s.Path, s.Module, call)
+	for outer := s; outer != nil && module != nil; outer = outer.Parent {
+		if outer.Module.Dir == module.Dir {
+			return nil
+		}
+	}
+	return module
+}
+
+// blockValue returns what a reference to a whole block gives: one instance, a
+// tuple of them under count, or an object of them under for_each.
+func (s *Scope) blockValue(address addr.Block, at hcl.Range) (cty.Value, error) {
+	block := s.Module.Block(address)
+	if block == nil {
+		return failure(at, "Reference to undeclared "+address.String())
+	}
+	expansion := s.Expand(block)
+	if expansion.Err != nil {
+		return cty.NilVal, expansion.Err
+	}
+	if !expansion.Known || expansion.List {
+		whole := s.symbol(block, Instance{})
+		whole.Instance = nil
+		if expansion.Symbol != nil && address.Mode != addr.Managed {
+			whole.Cause = max(whole.Cause, expansion.Symbol.Cause)
+		}
+		return whole.value(), nil
+	}
+	values := make([]cty.Value, len(expansion.Instances))
+	for i, instance := range expansion.Instances {
+		values[i] = s.instanceValue(block, i, instance)
+	}
+	switch {
+	case block.Count != nil:
+		return cty.TupleVal(values), nil
+	case block.ForEach != nil:
+		byKey := make(map[string]cty.Value, len(values))
+		for i, instance := range expansion.Instances {
+			key, _ := instance.Key.Name()
+			byKey[key] = values[i]
+		}
+		// Keys that came from private values stay private when read back from the block.
+		return cty.ObjectVal(byKey).WithMarks(expansion.Marks), nil
+	default:
+		return values[0], nil
+	}
+}
+
+func (s *Scope) instanceValue(block *config.Block, position int, instance Instance) cty.Value {
+	symbol := s.symbol(block, instance)
+	if block.Addr.Mode == addr.Call {
+		if children := s.Children(block); len(children) > 0 {
+			symbol.module = children[position]
+		}
+	} else if s.run.Stored != nil && (block.Addr.Mode == addr.Managed || symbol.Cause == Unavailable) {
+		if stored, ok := s.run.Stored(*symbol.Instance); ok {
+			return stored
+		}
+	}
+	return symbol.value()
+}
+
+func (s *Scope) symbol(block *config.Block, instance Instance) *Symbol {
+	address := addr.Instance{Module: s.Path, Block: block.Addr, Key: instance.Key}
+	if s.run.Origin != nil {
+		address = s.run.Origin(address)
+	}
+	// Origin ends up in reports, and keys may be private.
+	origin := addr.Instance{Module: s.Path.WithoutKeys(), Block: block.Addr}
+	symbol := &Symbol{Cause: UntilApply, Origin: origin.String(), Instance: &address, term: maphash.String(termSeed, address.String())}
+	if block.Addr.Mode == addr.Data && !s.readAtApply(block, instance) || block.Addr.Mode == addr.Call && s.Callee(block) != nil {
+		symbol.Cause = Unavailable
+	}
+	if block.Addr.Mode == addr.Call && s.Callee(block) == nil {
+		symbol.Cause, symbol.Origin = Unavailable, symbol.Origin+" (not installed)"
+	}
+	return symbol
+}
+
+// readAtApply reports whether, on an empty state, the engine puts off reading a data source.
+func (s *Scope) readAtApply(block *config.Block, instance Instance) bool {
+	waits := func(b *config.Block) bool {
+		dependsOn, ok := b.Attrs["depends_on"]
+		return ok && len(dependsOn.Expr.Variables()) > 0
+	}
+	for outer := s; outer.Parent != nil; outer = outer.Parent {
+		if waits(outer.Call) {
+			return true
+		}
+	}
+	worst := WorstSymbol(s.Arguments(block, instance))
+	return waits(block) || worst != nil && worst.Cause == UntilApply
+}
+
+// IsMeta reports whether an argument or nested block tells the engine how to
+// manage a block, rather than describing the object.
+func IsMeta(block addr.Block, name string) bool {
+	switch name {
+	case "count", "for_each", "depends_on", "lifecycle":
+		return true
+	case "source", "version", "providers":
+		return block.Mode == addr.Call
+	case "provider", "provisioner", "connection":
+		return block.Mode != addr.Call
+	default:
+		return false
+	}
+}
+
+// Arguments returns the arguments of an instance as an object. Nested and dynamic
+// blocks are tuples of objects, and an argument that fails is a symbol.
+func (s *Scope) Arguments(block *config.Block, instance Instance) cty.Value {
+	return s.body(block.Attrs, block.Nested, instance.bound, func(name string) bool { return IsMeta(block.Addr, name) })
+}
+
+func (s *Scope) body(attrs hclsyntax.Attributes, blocks hclsyntax.Blocks, bound *binding, skip func(string) bool) cty.Value {
+	fields := make(map[string]cty.Value, len(attrs))
+	for name, attr := range attrs {
+		if skip(name) {
+			continue
+		}
+		value, err := s.eval(attr.Expr, bound)
+		if err != nil {
+			value = newSymbol(Unavailable, "an argument that fails")
+		}
+		fields[name] = value
+	}
+	nested := map[string][]cty.Value{}
+	for _, block := range blocks {
+		if skip(block.Type) {
+			continue
+		}
+		name := block.Type
+		if name == "dynamic" && len(block.Labels) == 1 {
+			name = block.Labels[0]
+		}
+		for body, inner := range s.Bodies(block, Instance{bound: bound}) {
+			nested[name] = append(nested[name], s.body(body.Attributes, body.Blocks, inner.bound, func(string) bool { return false }))
+		}
+	}
+	for name, values := range nested {
+		fields[name] = cty.TupleVal(values)
+	}
+	return cty.ObjectVal(fields)
+}

@@ -1,0 +1,259 @@
+// Package eval evaluates a configuration without init, credentials or network.
+//
+// Values are computed on demand and once. Whatever cannot be known is a Symbol,
+// never a guess, and never one of cty's unknown values.
+package eval
+
+import (
+	"path/filepath"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+)
+
+// Env connects an evaluation to the world. Only Callee is required.
+type Env struct {
+	// Callee returns the module that a call in the instance at path loads, or nil if it is missing.
+	Callee func(path addr.Module, caller *config.Module, call *config.Block) *config.Module
+	// Stored returns an instance's attributes. Where it has none they are symbols.
+	Stored func(addr.Instance) (cty.Value, bool)
+	// Origin returns the address that an instance had before a rewrite. Symbols and Stored go by it.
+	Origin func(addr.Instance) addr.Instance
+	// Private reports whether a file is kept out of git.
+	Private func(path string) bool
+	// Assume gives the value of an expression in place of evaluating it.
+	Assume func(*Scope, hclsyntax.Expression) (cty.Value, bool)
+}
+
+// Error is a failed evaluation. Its text never quotes a value.
+type Error struct {
+	Range   hcl.Range
+	Summary string
+}
+
+func (e *Error) Error() string { return e.Summary }
+
+func failure(at hcl.Range, summary string) (cty.Value, error) {
+	return cty.NilVal, &Error{at, summary}
+}
+
+// evaluation is what the scopes of one deployment share.
+type evaluation struct {
+	Env
+	root       *config.Module
+	deployment *config.Deployment
+	instances  int
+	// outermost is the depth of the outermost binding that the expression in progress has read.
+	outermost int
+	// nesting counts the named values in progress.
+	nesting int
+}
+
+// Scope is one instance of a module. The scopes of a deployment are not safe for concurrent use.
+type Scope struct {
+	Module *config.Module
+	Path   addr.Module
+	// Parent and Call are nil in the root.
+	Parent *Scope
+	Call   *config.Block
+
+	run      *evaluation
+	instance Instance
+
+	named      map[name]*result
+	invariant  map[hclsyntax.Expression]result
+	expansions map[*config.Block]*Expansion
+	children   map[*config.Block][]*Scope
+}
+
+// name identifies a variable, local, output or block of a scope.
+type name struct {
+	kind  string
+	block addr.Block
+}
+
+type result struct {
+	value cty.Value
+	err   error
+}
+
+// NewRoot returns the root scope of a deployment. Without a deployment,
+// variables have their defaults and the workspace is unknown.
+func NewRoot(module *config.Module, deployment *config.Deployment, env Env) *Scope {
+	return newScope(module, &evaluation{Env: env, root: module, deployment: deployment})
+}
+
+func newScope(module *config.Module, run *evaluation) *Scope {
+	return &Scope{
+		Module:     module,
+		run:        run,
+		named:      map[name]*result{},
+		invariant:  map[hclsyntax.Expression]result{},
+		expansions: map[*config.Block]*Expansion{},
+		children:   map[*config.Block][]*Scope{},
+	}
+}
+
+// Deployment returns the deployment that the scope belongs to, if any.
+func (s *Scope) Deployment() *config.Deployment { return s.run.deployment }
+
+// Eval evaluates an expression of the module, inside one instance of a block.
+// Outside any block, pass the zero Instance.
+func (s *Scope) Eval(expr hclsyntax.Expression, instance Instance) (cty.Value, error) {
+	return s.eval(expr, instance.bound)
+}
+
+// maxNesting bounds a chain of locals, variables and outputs, and with it the stack.
+const maxNesting = 5000
+
+// once computes a named value, and reports a cycle through it as an error.
+func (s *Scope) once(key name, at hcl.Range, compute func() (cty.Value, error)) (cty.Value, error) {
+	if known, ok := s.named[key]; ok {
+		if known == nil {
+			return failure(at, "Cycle among references")
+		}
+		return known.value, known.err
+	}
+	if s.run.nesting >= maxNesting {
+		return failure(at, "Chain of references too long")
+	}
+	s.named[key] = nil
+	outermost := s.run.outermost
+	s.run.nesting++
+	value, err := compute()
+	s.run.nesting--
+	s.run.outermost = outermost
+	s.named[key] = &result{value, err}
+	return value, err
+}
+
+// reference resolves the start of a traversal, and returns the steps that remain.
+func (s *Scope) reference(traversal hcl.Traversal) (cty.Value, hcl.Traversal, error) {
+	at := traversal.SourceRange()
+	if block, length := addr.BlockOf(traversal); length > 0 {
+		value, err := s.once(name{"block", block}, at, func() (cty.Value, error) { return s.blockValue(block, at) })
+		return value, traversal[length:], err
+	}
+	kind, field := traversal.RootName(), addr.StepName(traversal, 1)
+	if field == "" {
+		return cty.NilVal, nil, &Error{at, "Invalid reference"}
+	}
+	value, err := s.once(name{kind, addr.Block{Name: field}}, at, func() (cty.Value, error) {
+		switch kind {
+		case "var":
+			return s.variable(field, at)
+		case "local":
+			if local, ok := s.Module.Locals[field]; ok {
+				return s.eval(local.Expr, nil)
+			}
+			return failure(at, "Reference to undeclared local value")
+		case "count", "each":
+			return failure(at, "Reference to "+kind+" outside a block that has it")
+		default:
+			return s.builtin(kind + "." + field), nil
+		}
+	})
+	return value, traversal[2:], err
+}
+
+func (s *Scope) builtin(reference string) cty.Value {
+	deployment := s.run.deployment
+	switch reference {
+	case "path.module":
+		if relative, err := filepath.Rel(s.run.root.Dir, s.Module.Dir); err == nil {
+			return cty.StringVal(filepath.ToSlash(relative))
+		}
+	case "path.root":
+		return cty.StringVal(".")
+	case "terraform.workspace", "tofu.workspace", "terraform.env":
+		if deployment != nil {
+			return cty.StringVal(deployment.Workspace)
+		}
+	}
+	// path.cwd differs from one machine to the next, so no key may rest on it.
+	return newSymbol(Unavailable, reference)
+}
+
+// given returns the value that the caller or the deployment passes for a
+// variable, or cty.NilVal.
+func (s *Scope) given(variable string) (cty.Value, error) {
+	if s.Parent != nil {
+		if argument, ok := s.Call.Attrs[variable]; ok {
+			return s.Parent.Eval(argument.Expr, s.instance)
+		}
+		return cty.NilVal, nil
+	}
+	deployment := s.run.deployment
+	if deployment == nil {
+		return cty.NilVal, nil
+	}
+	// The file that cannot be read may override any other value.
+	if deployment.Unreadable != "" {
+		return newSymbol(Unavailable, "var."+variable), nil
+	}
+	input, ok := deployment.Values[variable]
+	if ok && input.Private {
+		return input.Value.Mark(addr.Private), nil
+	}
+	return input.Value, nil
+}
+
+func (s *Scope) variable(field string, at hcl.Range) (cty.Value, error) {
+	value, err := s.given(field)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	declared := s.Module.Variables[field]
+	if declared != nil && (value == cty.NilVal || value.IsNull() && !declared.Nullable) {
+		value = declared.Default
+	}
+	if value == cty.NilVal {
+		value = newSymbol(Unavailable, "var."+field)
+	}
+	if declared == nil {
+		return value, nil
+	}
+	if value, err = conform(value, declared.Type, declared.Defaults); err != nil {
+		return failure(at, "Invalid value for variable "+field)
+	}
+	if declared.Sensitive {
+		value = value.Mark(addr.Sensitive)
+	}
+	return value, nil
+}
+
+// Output returns the value of one of the module's outputs.
+func (s *Scope) Output(field string, at hcl.Range) (cty.Value, error) {
+	return s.once(name{"output", addr.Block{Name: field}}, at, func() (cty.Value, error) {
+		output, ok := s.Module.Outputs[field]
+		if !ok || output.Value == nil {
+			return failure(at, "Unsupported attribute")
+		}
+		value, err := s.eval(output.Value, nil)
+		if err == nil && output.Sensitive {
+			value = value.Mark(addr.Sensitive)
+		}
+		return value, err
+	})
+}
+
+// opened returns a module instance as the object of its outputs, and any other value as it is.
+func opened(v cty.Value, at hcl.Range) cty.Value {
+	symbol, ok := SymbolOf(v)
+	if !ok || symbol.module == nil {
+		return v
+	}
+	outputs := map[string]cty.Value{}
+	for field := range symbol.module.Module.Outputs {
+		value, err := symbol.module.Output(field, at)
+		if err != nil {
+			value = symbol.attribute(field)
+		}
+		outputs[field] = value
+	}
+	return cty.ObjectVal(outputs).WithSameMarks(v)
+}

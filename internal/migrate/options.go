@@ -1,0 +1,42 @@
+// Package migrate runs the pipeline behind each command: load source and state,
+// evaluate, rewrite, plan moves and self-check.
+package migrate
+
+import (
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/rewrite"
+)
+
+// MoveStyle is how moves reach a state.
+type MoveStyle string
+
+// The values of --moves.
+const (
+	MovedBlocks MoveStyle = "blocks"
+	StateMv     MoveStyle = "state-mv"
+)
+
+// Options holds the command line.
+type Options struct {
+	Paths                     []string
+	Only, Exclude, ExcludeDir []string
+	// Keys maps the address in --key to its fields.
+	Keys map[string][]string
+	// Vars holds --var and --var-file in the order given.
+	Vars      []config.VarArg
+	Workspace string
+
+	StateFile, PlanJSON string
+	NoState             bool
+	Engine              string
+
+	Moves         MoveStyle
+	Library       bool
+	Numbered      bool
+	Positions     rewrite.Positions
+	PublishValues bool
+	Verify        bool
+
+	// Progress, if set, is told how far a stage has come. It is called from several goroutines.
+	Progress func(stage string, done, total int)
+}

@@ -1,0 +1,105 @@
+package migrate
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+)
+
+// run is one command over one tree.
+type run struct {
+	ctx  context.Context
+	opts Options
+	tree *config.Tree
+	// offline forbids starting a program: only local state files are read.
+	offline bool
+}
+
+func newRun(ctx context.Context, opts Options, interesting func(*config.Module) bool) (*run, error) {
+	r := &run{ctx: ctx, opts: opts}
+	var err error
+	r.tree, err = config.Open(ctx, config.Options{
+		Paths:       opts.Paths,
+		ExcludeDir:  opts.ExcludeDir,
+		Vars:        opts.Vars,
+		Workspace:   opts.Workspace,
+		Tofu:        opts.Engine == "" || strings.Contains(filepath.Base(opts.Engine), "tofu"),
+		Interesting: interesting,
+		Progress:    func(done, total int) { r.progress("Reading", done, total) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, r.tree.CheckVars()
+}
+
+func (r *run) progress(stage string, done, total int) {
+	if r.opts.Progress != nil {
+		r.opts.Progress(stage, done, total)
+	}
+}
+
+// rel returns a path as the report and the patch give it.
+func (r *run) rel(path string) string {
+	if relative, err := filepath.Rel(r.tree.Base, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+// blockID names a block across the tree.
+type blockID struct {
+	dir   string
+	block addr.Block
+}
+
+// modules is one version of the source. It hands out the same module for a
+// folder each time, and is safe for concurrent use.
+type modules struct {
+	tree *config.Tree
+	// base is the version that this one was rewritten from.
+	base *modules
+
+	mu     sync.Mutex
+	loaded map[string]*config.Module
+}
+
+func (r *run) newModules() *modules {
+	return &modules{tree: r.tree, loaded: map[string]*config.Module{}}
+}
+
+// with returns the version in which some modules are rewritten.
+func (m *modules) with(rewritten map[string]*config.Module) *modules {
+	return &modules{tree: m.tree, base: m, loaded: maps.Clone(rewritten)}
+}
+
+func (m *modules) load(dir string) *config.Module {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	module, ok := m.loaded[dir]
+	switch {
+	case ok:
+	case m.base != nil:
+		module = m.base.load(dir)
+	default:
+		module = m.tree.Load(dir)
+		m.loaded[dir] = module
+	}
+	return module
+}
+
+// callee returns the evaluator's way to find modules, for the root in one folder.
+func (m *modules) callee(root string) func(addr.Module, *config.Module, *config.Block) *config.Module {
+	return func(path addr.Module, caller *config.Module, call *config.Block) *config.Module {
+		dir, found := m.tree.Resolve(root, path, caller, call)
+		if !found {
+			return nil
+		}
+		return m.load(dir)
+	}
+}
