@@ -135,15 +135,13 @@ func (r *respeller) entry(key, value hclsyntax.Expression, next int) {
 		assign += "("
 	}
 	if between.broken() || between.comment {
-		comma := between.commas[0]
-		r.edits = append(r.edits, insert(k.End.Byte, strings.TrimRight(assign, " ")), remove(comma, comma+1))
+		r.edits = append(r.edits, insert(k.End.Byte, strings.TrimRight(assign, " ")))
+		r.edits = append(r.edits, removeCommas(r.src, between.commas)...)
 	} else {
 		r.edits = append(r.edits, patch.Edit{Start: k.End.Byte, End: v.Start.Byte, Text: assign})
 	}
 	if enclose {
 		r.edits = append(r.edits, insert(v.End.Byte, ")"))
 	}
-	for _, comma := range readGap(r.src, v.End.Byte, next).strayCommas() {
-		r.edits = append(r.edits, remove(comma, comma+1))
-	}
+	r.edits = append(r.edits, removeCommas(r.src, readGap(r.src, v.End.Byte, next).strayCommas())...)
 }

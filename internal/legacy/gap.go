@@ -3,6 +3,8 @@ package legacy
 import (
 	"bytes"
 	"regexp"
+
+	"github.com/tfeach/tfeach/internal/patch"
 )
 
 // gap describes the text between two tokens, which both dialects spell alike.
@@ -43,6 +45,18 @@ func (g gap) strayCommas() []int {
 		return g.commas
 	}
 	return nil
+}
+
+// removeCommas removes commas, and the space after one that starts its line.
+func removeCommas(src []byte, commas []int) []patch.Edit {
+	edits := make([]patch.Edit, len(commas))
+	for i, at := range commas {
+		edits[i] = remove(at, at+1)
+		if bytes.HasSuffix(src[:blanksBefore(src, at)], []byte("\n")) && bytes.HasPrefix(src[at:], []byte(", ")) {
+			edits[i].End++
+		}
+	}
+	return edits
 }
 
 // blanksBefore returns where the spaces and tabs that end at offset start.

@@ -290,9 +290,7 @@ func (r *repairer) join(item *ast.ObjectItem, start, end int) {
 }
 
 func (r *repairer) removeCommas(commas []int) {
-	for _, at := range commas {
-		r.edits = append(r.edits, remove(at, at+1))
-	}
+	r.edits = append(r.edits, removeCommas(r.src, commas)...)
 }
 
 func (r *repairer) unquote(key *ast.ObjectKey) {

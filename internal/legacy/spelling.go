@@ -1,6 +1,7 @@
 package legacy
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -67,6 +68,9 @@ func (s *spellings) mapBlocks(header []string, body *hclsyntax.Body) {
 		}
 		if edits, ok := blockToMap(block, uses); ok {
 			s.rejected = append(s.rejected, edits...)
+			if isCall(header) && block.Type == "providers" {
+				s.references(block.Body, slices.Collect(maps.Keys(block.Body.Attributes))...)
+			}
 		}
 	}
 }
