@@ -28,9 +28,6 @@ func Named(flag string) string {
 	return flag
 }
 
-// IsTofu reports whether a program is OpenTofu, going by its name.
-func IsTofu(program string) bool { return strings.Contains(filepath.Base(program), Tofu) }
-
 // Detect returns the engine that the root module in dir shows signs of, else
 // the one on PATH. state is the text of its local state, if it has one.
 func Detect(dir string, state []byte) string {

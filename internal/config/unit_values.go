@@ -1,0 +1,64 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// FillUnit sets the values of a Terragrunt unit from what terragrunt passes to
+// the engine. inputs go through the environment, and so rank below everything
+// else. arguments are those of its extra_arguments, with absolute paths.
+func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, arguments []VarArg) hcl.Diagnostics {
+	r := &valueReader{Tree: t, root: root, files: map[string]*varFile{}}
+	var usual Deployment
+	r.fill(&usual, nil, cty.NilVal, nil)
+
+	d.Values = map[string]Input{}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		input, variable := inputs[name], root.Variables[name]
+		switch {
+		case variable == nil || input.Value.IsNull():
+		case input.Value.Type() == cty.String:
+			r.setText(d, name, input.Value.AsString(), "the input "+name, input.Private)
+		case variable.parsesHCL:
+			d.Values[name] = input
+		default:
+			// A variable with no type gets the text of the JSON.
+			text, _ := ctyjson.SimpleJSONValue{Value: input.Value}.MarshalJSON() // it came from JSON
+			d.Values[name] = Input{cty.StringVal(string(text)), input.Private}
+		}
+	}
+	maps.Copy(d.Values, usual.Values)
+	d.Sources = append([]string{relative(t.Base, filepath.Join(d.Dir, unitFile))}, usual.Sources...)
+	if usual.Unreadable != "" {
+		d.Unreadable = usual.Unreadable
+	}
+	if d.Dir != root.Dir {
+		for _, path := range autoLoaded(d.Dir) {
+			r.setFile(d, path)
+		}
+	}
+	assign := func(assignment string, private bool) {
+		if name, text, _ := strings.Cut(assignment, "="); root.Variables[name] != nil {
+			r.setText(d, name, text, "-var "+name, private)
+		}
+	}
+	for _, argument := range arguments {
+		if argument.File != "" {
+			r.setFile(d, argument.File)
+		} else {
+			assign(argument.Assignment, true)
+		}
+	}
+	for _, assignment := range usual.Vars {
+		assign(assignment, false)
+	}
+	d.Vars = usual.Vars
+	return r.diags
+}

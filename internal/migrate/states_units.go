@@ -1,0 +1,198 @@
+package migrate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/engine"
+)
+
+// errOtherModule says that a unit turned out to deploy another module.
+var errOtherModule = errors.New("its source is another module, to which Terragrunt adds the files in its folder")
+
+// resolveUnit asks terragrunt for a unit's inputs. It reports false if the unit is no deployment of root.
+func (r *run) resolveUnit(d *deployment, root *config.Module) (hcl.Diagnostics, bool) {
+	diags, err := r.askUnit(d, root)
+	if errors.Is(err, errOtherModule) && d.Dir != root.Dir {
+		return nil, false
+	}
+	if err != nil {
+		d.origin = "not read"
+		d.Unreadable = fmt.Sprintf("The inputs of the Terragrunt unit %s are not known: %v.", r.rel(d.Dir), err)
+		d.unavailable = d.Unreadable
+	}
+	return diags, true
+}
+
+func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, error) {
+	if !r.startsPrograms() {
+		return nil, errors.New("only terragrunt can tell them, and this command starts no program; run tfeach convert without --no-state")
+	}
+	if !engine.Installed("terragrunt") {
+		return nil, errors.New("only terragrunt can tell them; put it on PATH")
+	}
+	d.engine = engine.Named(r.opts.Engine)
+	unit, err := d.target().Render(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !isSource(root.Dir, d.Dir, unit.Source) {
+		return nil, errOtherModule
+	}
+	if restsOnMocks(unit) {
+		return nil, errors.New("they rest on the mock outputs of a dependency; apply that dependency first")
+	}
+	if d.engine == "" {
+		if d.engine, _, err = d.target().Driven(r.ctx); err != nil {
+			return nil, err
+		}
+	}
+	reads, err := d.target().Reads(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	d.local = hasLocalBackend(unit, root)
+	d.encrypted = d.encrypted || unit.Encrypted || d.Dir != root.Dir && encrypts(config.LoadModule(d.Dir, true))
+
+	public := r.publicWords(d.Dir, reads)
+	inputs := map[string]config.Input{}
+	for name, value := range unit.Inputs {
+		inputs[name] = config.Input{Value: value, Private: !public.spell(value)}
+	}
+	for name, text := range unit.Env {
+		if name, isVariable := strings.CutPrefix(name, "TF_VAR_"); isVariable {
+			inputs[name] = config.Input{Value: cty.StringVal(text), Private: !public.spell(cty.StringVal(text))}
+		}
+	}
+	return r.tree.FillUnit(&d.Deployment, root, inputs, unitArguments(unit, d.Dir, root.Dir)), nil
+}
+
+// isSource reports whether a unit's source is the local module in root.
+func isSource(root, unit, source string) bool {
+	source, _, _ = strings.Cut(strings.TrimPrefix(source, "file://"), "?")
+	if !filepath.IsAbs(source) {
+		source = filepath.Join(unit, source)
+	}
+	dir, err := filepath.EvalSymlinks(source)
+	return err == nil && dir == root
+}
+
+var backendBlock = regexp.MustCompile(`\bbackend\s+"?(\w+)|\b(cloud)\s*\{`)
+
+func hasLocalBackend(unit *engine.Unit, root *config.Module) bool {
+	backend := unit.Backend
+	for _, text := range unit.Generated {
+		if found := backendBlock.FindStringSubmatch(text); found != nil {
+			backend = found[1] + found[2]
+		}
+	}
+	if backend == "" && root.Backend != nil {
+		backend = root.Backend.Type
+	}
+	return backend == "" || backend == "local"
+}
+
+// unitArguments resolves the paths of variable files. The engine runs in a copy
+// of the module, over which terragrunt has copied the unit's folder.
+func unitArguments(unit *engine.Unit, dir, root string) []config.VarArg {
+	missing := func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	}
+	var arguments []config.VarArg
+	for _, argument := range unit.Arguments {
+		file := argument.File
+		if file != "" && !filepath.IsAbs(file) {
+			if file = filepath.Join(dir, argument.File); missing(file) {
+				file = filepath.Join(root, argument.File)
+			}
+		}
+		if !argument.Optional || !missing(file) {
+			arguments = append(arguments, config.VarArg{Assignment: argument.Assignment, File: file})
+		}
+	}
+	return arguments
+}
+
+// restsOnMocks reports whether any input may have been made from a mock output.
+// Where mocks only fill the gaps in real outputs, it looks for them in the inputs.
+func restsOnMocks(unit *engine.Unit) bool {
+	if unit.Mocked {
+		return true
+	}
+	mocks := leaves(cty.TupleVal(unit.Mocks))
+	return slices.ContainsFunc(leaves(cty.ObjectVal(unit.Inputs)), func(input string) bool {
+		return slices.ContainsFunc(mocks, func(mock string) bool { return mock != "" && strings.Contains(input, mock) })
+	})
+}
+
+// leaves returns the strings and numbers in a value, as text.
+func leaves(value cty.Value) []string {
+	var texts []string
+	for _, part := range cty.DeepValues(value) {
+		switch {
+		case part.IsNull():
+		case part.Type() == cty.String:
+			texts = append(texts, part.AsString())
+		case part.Type() == cty.Number:
+			texts = append(texts, part.AsBigFloat().Text('f', -1))
+		}
+	}
+	return texts
+}
+
+// vocabulary is a set of words. Terragrunt does not say which inputs came from
+// the environment, a command, sops or a dependency, so an input counts as private
+// unless the repository already holds every word of it.
+type vocabulary map[string]bool
+
+var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
+
+// publicWords returns the words in the unit's path, in the files that it reads,
+// and in the settings files of its folder and those above, if git holds them in clear.
+func (r *run) publicWords(dir string, reads []string) vocabulary {
+	texts := []string{r.rel(dir)}
+	for above := dir; strings.HasPrefix(above, r.tree.Base); above = filepath.Dir(above) {
+		entries, _ := os.ReadDir(above) // fewer words only make more inputs private
+		for _, entry := range entries {
+			if slices.Contains([]string{".hcl", ".json", ".yaml", ".yml", ".tfvars"}, filepath.Ext(entry.Name())) {
+				reads = append(reads, filepath.Join(above, entry.Name()))
+			}
+		}
+		if above == filepath.Dir(above) {
+			break
+		}
+	}
+	for _, path := range reads {
+		if text, err := os.ReadFile(path); err == nil && strings.HasPrefix(path, r.tree.Base) && !r.tree.Private(path) {
+			texts = append(texts, string(text))
+		}
+	}
+	words := vocabulary{}
+	for _, word := range wordPattern.FindAllString(strings.Join(texts, "\n"), -1) {
+		words[word] = true
+	}
+	return words
+}
+
+// spell reports whether the vocabulary has every word of a value, its map keys included.
+func (v vocabulary) spell(value cty.Value) bool {
+	texts := leaves(value)
+	for path := range cty.DeepValues(value) {
+		if len(path) > 0 {
+			if step, named := path[len(path)-1].(cty.GetAttrStep); named {
+				texts = append(texts, step.Name)
+			}
+		}
+	}
+	return !slices.ContainsFunc(wordPattern.FindAllString(strings.Join(texts, "\n"), -1), func(word string) bool { return !v[word] })
+}

@@ -1,0 +1,189 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/patch"
+	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/statemove"
+)
+
+// Verify plans each deployment that uses the selected modules, or reads
+// --plan-json, and reports whatever the plan holds beyond moves.
+func Verify(ctx context.Context, opts Options) (*report.Report, error) {
+	if opts.NoState || opts.StateFile != "" {
+		return nil, errors.New("verify plans against the state in the backend, so it cannot be used with --state or --no-state")
+	}
+	if opts.PlanJSON != "" {
+		return verifyFile(opts.PlanJSON)
+	}
+	r, err := newRun(ctx, opts, func(*config.Module) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected())}
+	var roots []string
+	for _, dir := range r.tree.Selected() {
+		roots = append(roots, r.tree.Roots(dir)...)
+	}
+	slices.Sort(roots)
+	roots = slices.Compact(roots)
+	for i, dir := range roots {
+		r.verifyRoot(r.tree.Load(dir), rep)
+		r.progress("Planning", i+1, len(roots))
+	}
+	if len(rep.Verdicts) == 0 && !rep.Errors.HasErrors() {
+		return nil, errors.New("found no deployment to plan; give the folder of a root module, or --plan-json")
+	}
+	return rep, ctx.Err()
+}
+
+func verifyFile(path string) (*report.Report, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := statemove.ParsePlan(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &report.Report{Verdicts: []report.Verdict{verdict(filepath.ToSlash(path), "", plan.Moves, plan.Effects)}}, nil
+}
+
+// verifyRoot adds a verdict or an error for each deployment of a root.
+func (r *run) verifyRoot(root *config.Module, rep *report.Report) {
+	ds, diags := r.deploymentsOf(root)
+	rep.Errors = rep.Errors.Extend(diags)
+	choosing := slices.ContainsFunc(ds, func(d *deployment) bool { return d.Chosen })
+	for _, d := range ds {
+		if d.Sample || choosing && !d.Chosen {
+			continue
+		}
+		rep.Deployments = append(rep.Deployments, r.describe(d))
+		plan, err := r.plan(d, d.Dir)
+		if err != nil {
+			rep.Errors = rep.Errors.Append(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Cannot plan", Detail: err.Error() + "."})
+			continue
+		}
+		rep.Verdicts = append(rep.Verdicts, verdict(r.rel(d.Dir), d.Workspace, plan.Moves, plan.Effects))
+	}
+}
+
+// verifyChanges plans each deployment in a scratch copy, before and after the
+// changes, and reports what the second plan does that the first does not account
+// for. Both run in the same copy, so that values which hold its path agree.
+func (r *run) verifyChanges(ds []*deployment, changes []patch.Change) (verdicts []report.Verdict, err error) {
+	if r.opts.NoState || r.opts.StateFile != "" || r.opts.PlanJSON != "" {
+		return nil, errors.New("--verify plans against the state in the backend, so it cannot be used with --state, --plan-json or --no-state")
+	}
+	ds = slices.DeleteFunc(slices.Clone(ds), func(d *deployment) bool { return d.Sample })
+	if len(ds) == 0 || len(changes) == 0 {
+		return nil, nil
+	}
+	image, err := newScratch(r.ctx, r.plannedFolders(ds, changes))
+	if err != nil {
+		return nil, fmt.Errorf("making the scratch copy for --verify: %w", err)
+	}
+	defer func() { err = errors.Join(err, image.remove()) }()
+
+	originals := make([]*statemove.Plan, len(ds))
+	for i, d := range ds {
+		if originals[i], err = r.plan(d, image.path(d.Dir)); err != nil {
+			return nil, fmt.Errorf("--verify needs a plan of the original: %w", err)
+		}
+		r.progress("Planning", i+1, 2*len(ds))
+	}
+	if err := image.write(changes); err != nil {
+		return nil, err
+	}
+	for i, d := range ds {
+		plan, err := r.planScripted(d, image.path(d.Dir))
+		if err != nil {
+			return nil, fmt.Errorf("the converted code does not plan: %w", err)
+		}
+		verdicts = append(verdicts, verdict(r.rel(d.Dir), d.Workspace, plan.Moves, plan.Beyond(originals[i])))
+		r.progress("Planning", len(ds)+i+1, 2*len(ds))
+	}
+	return verdicts, nil
+}
+
+// plannedFolders returns the folders that the changes or a plan may write to.
+func (r *run) plannedFolders(ds []*deployment, changes []patch.Change) []string {
+	var folders []string
+	seen := map[string]bool{}
+	var add func(dir string)
+	add = func(dir string) {
+		if !seen[dir] {
+			seen[dir] = true
+			folders = append(folders, dir)
+			for _, callee := range r.tree.Callees(dir) {
+				add(callee)
+			}
+		}
+	}
+	for _, d := range ds {
+		add(d.Root)
+		if d.Terragrunt {
+			// Terragrunt copies folders above the module, and runs in those of dependencies.
+			folders = append(folders, r.tree.Base, d.Dir)
+		}
+	}
+	for _, change := range changes {
+		folders = append(folders, filepath.Dir(change.Path))
+	}
+	return folders
+}
+
+// planScripted plans as if the deployment's script, if it has one, had run: moved
+// blocks, which no other deployment sees, stand in for it.
+func (r *run) planScripted(d *deployment, dir string) (*statemove.Plan, error) {
+	if len(d.scripted) == 0 {
+		return r.plan(d, dir)
+	}
+	file := filepath.Join(dir, "tfeach-verify-moved.tf")
+	if err := os.WriteFile(file, statemove.Blocks(d.scripted), 0o600); err != nil {
+		return nil, err
+	}
+	plan, err := r.plan(d, dir)
+	return plan, errors.Join(err, os.Remove(file))
+}
+
+// plan plans a deployment in dir, which is its own folder or the image of that.
+func (r *run) plan(d *deployment, dir string) (*statemove.Plan, error) {
+	if d.unavailable != "" {
+		return nil, errors.New(strings.TrimSuffix(d.unavailable, "."))
+	}
+	target := d.target()
+	target.Dir = dir
+	var plan *statemove.Plan
+	data, err := target.Plan(r.ctx, d.VarFiles, d.Vars)
+	if err == nil {
+		plan, err = statemove.ParsePlan(data)
+	}
+	// Two plans of an empty state would agree whatever the moves are.
+	if err == nil && plan.Existing == 0 && slices.ContainsFunc(d.state.Instances(), func(i addr.Instance) bool { return i.Block.HasState() }) {
+		err = errors.New("the plan does not see the instances in the state")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", deploymentName(r.rel(d.Dir), d.Workspace), err)
+	}
+	return plan, nil
+}
+
+func verdict(root, workspace string, moves int, extra []statemove.Effect) report.Verdict {
+	v := report.Verdict{Root: root, Workspace: workspace, Moves: moves}
+	for _, effect := range extra {
+		v.Extra = append(v.Extra, report.PlannedChange{Address: effect.Address, Action: string(effect.Action)})
+	}
+	return v
+}
