@@ -54,14 +54,6 @@ func loadFile(dir string, entry fs.DirEntry) *File {
 	return file
 }
 
-// realPath resolves symbolic links. A path that leads nowhere stays as it is.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // ParseModule is LoadModule for files in memory, named relative to dir or absolutely.
 func ParseModule(dir string, sources map[string][]byte) *Module {
 	var files []*File
@@ -74,14 +66,6 @@ func ParseModule(dir string, sources map[string][]byte) *Module {
 	}
 	markInactive(files, false)
 	return assemble(dir, files, nil)
-}
-
-// under returns path, taken as relative to dir unless it is absolute.
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 // markInactive marks the files that the engine skips. A module with nothing for Terraform to read is OpenTofu's.

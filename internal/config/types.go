@@ -147,11 +147,15 @@ type Deployment struct {
 	StateFile string
 	// Remote reports that the state is in a backend that only the engine can read.
 	Remote bool
-	// Initialised reports that init has run in Dir.
+	// Initialised reports that init has run in Dir. It is false for listed
+	// deployments that share a workspace: init chose the state of only one.
 	Initialised bool
 	Terragrunt  bool
 	// Listed reports that .tfeach.hcl states this deployment.
 	Listed bool
+	// Chosen reports that --workspace, TF_WORKSPACE or --var-file picks this
+	// deployment. The root's others are still there, since they share its code.
+	Chosen bool
 	// Hidden says, in a sentence, why further states or values may exist. It is empty if none can.
 	Hidden string
 	// Sample marks an example or test root with no backend and no state.

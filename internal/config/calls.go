@@ -1,0 +1,191 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// Callers returns the modules that call this one by a local path.
+func (t *Tree) Callers(dir string) []string { return t.info(dir).callers }
+
+// Callees returns the existing local modules that this one calls. A broken module's are recovered from its text.
+func (t *Tree) Callees(dir string) []string { return t.info(dir).callees }
+
+// Units returns the folders of the Terragrunt units whose source is, or may be, this module.
+func (t *Tree) Units(root string) []string {
+	return sortedSet(slices.Concat(t.info(root).units, t.info(root).possibleUnits))
+}
+
+// Roots returns the root modules that reach a module, itself included if it is one.
+func (t *Tree) Roots(dir string) []string {
+	return slices.DeleteFunc(reachable([]string{dir}, t.Callers), func(dir string) bool { return !t.isRoot(dir) })
+}
+
+func (t *Tree) isRoot(dir string) bool {
+	return len(t.Callers(dir)) == 0 || t.deployed(dir) || len(t.info(dir).possibleUnits) > 0
+}
+
+// deployed reports whether anything shows that the module has a state of its own.
+func (t *Tree) deployed(dir string) bool {
+	info := t.info(dir)
+	return info.backend != "" || info.hasState || len(info.units) > 0 || len(t.Settings.deployments[dir]) > 0
+}
+
+// reachable returns the starts and all that next leads to, sorted.
+func reachable(starts []string, next func(string) []string) []string {
+	seen := map[string]bool{}
+	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
+		if dir := queue[0]; !seen[dir] {
+			seen[dir] = true
+			queue = append(queue, next(dir)...)
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// link works out what follows from all the summaries together.
+func (t *Tree) link(units []unit) {
+	dirs := slices.Sorted(maps.Keys(t.modules))
+	t.linkers, t.rootsBelow = map[string][]string{}, map[string]int{}
+	for _, dir := range dirs {
+		for _, callee := range t.Callees(dir) {
+			t.modules[callee].callers = append(t.modules[callee].callers, dir)
+		}
+		for _, target := range t.modules[dir].links {
+			t.linkers[target] = append(t.linkers[target], dir)
+		}
+	}
+	t.attachUnits(units, dirs)
+	heights := map[string]int{}
+	for _, dir := range dirs {
+		t.checkCalls(dir, heights)
+		if t.isRoot(dir) {
+			for above := range upwards(dir) {
+				t.rootsBelow[above]++
+			}
+		}
+	}
+	t.markPublished(dirs, units)
+}
+
+// checkCalls returns the length of the longest chain of calls from a module, and marks it broken if that has no end or passes the limit.
+func (t *Tree) checkCalls(dir string, heights map[string]int) int {
+	const inProgress = -1
+	if height, seen := heights[dir]; seen {
+		return height
+	}
+	heights[dir] = inProgress
+	height := 0
+	for _, callee := range t.Callees(dir) {
+		below := t.checkCalls(callee, heights)
+		if below == inProgress {
+			t.refuseCall(dir, callee, "Module cycle", "This call of %s leads back to the module that makes it.", relative(t.Base, callee))
+		} else if below == MaxCallDepth {
+			t.refuseCall(dir, callee, "Module calls too deep", "This call starts a chain of more than %d modules.", MaxCallDepth)
+		}
+		height = max(height, below+1)
+	}
+	heights[dir] = height
+	return height
+}
+
+func (t *Tree) refuseCall(dir, callee, summary, format string, args ...any) {
+	m, subject := t.Load(dir), startOf(dir)
+	if i := slices.IndexFunc(m.Blocks, func(b *Block) bool {
+		target, _ := localSource(dir, b.Source)
+		return target == callee
+	}); i >= 0 {
+		subject = m.Blocks[i].Parts[0].Syntax.DefRange()
+	}
+	info := t.modules[dir]
+	info.diags = slices.Concat(info.diags, errorAt(subject, summary, format, args...))
+	m.Diags = info.diags
+}
+
+var localPattern = regexp.MustCompile(`^\.\.?($|[/\\])`)
+
+// localSource returns the folder that a source names, if it is a path.
+func localSource(dir, source string) (string, bool) {
+	if !localPattern.MatchString(source) && !filepath.IsAbs(source) {
+		return "", false
+	}
+	return realPath(under(dir, strings.ReplaceAll(source, `\`, "/"))), true
+}
+
+// Resolve returns the folder of the module that a call names: a local one, or
+// one that init has installed for the root. path is the caller's. The folder of
+// a missing local module is returned too, for the report.
+func (t *Tree) Resolve(root string, path addr.Module, caller *Module, call *Block) (dir string, found bool) {
+	if dir, local := localSource(caller.Dir, call.Source); local {
+		return dir, t.hasModule(dir)
+	}
+	var key strings.Builder
+	for _, step := range path {
+		key.WriteString(step.Name + ".")
+	}
+	installed, ok := t.manifest(root)[key.String()+call.Addr.Name]
+	if !ok || installed.outdated(call) {
+		return "", false
+	}
+	dir = realPath(under(root, installed.Dir))
+	return dir, t.hasModule(dir)
+}
+
+// installedModule is an entry of .terraform/modules/modules.json.
+type installedModule struct{ Key, Source, Version, Dir string }
+
+// outdated reports whether the call has asked for another version since init last ran.
+func (m installedModule) outdated(call *Block) bool {
+	_, wantRef, _ := strings.Cut(call.Source, "ref=")
+	_, haveRef, _ := strings.Cut(m.Source, "ref=")
+	if call.Source != "" && refName(wantRef) != refName(haveRef) {
+		return true
+	}
+	constraints, err := version.NewConstraint(literalString(call.Attrs["version"]))
+	if err != nil {
+		return false
+	}
+	have, err := version.NewVersion(m.Version)
+	return err == nil && !constraints.Check(have)
+}
+
+// refName undoes what the engine may do to a source's query when it records it.
+func refName(query string) string {
+	ref, _, _ := strings.Cut(query, "&")
+	ref, _, _ = strings.Cut(ref, "//")
+	return strings.ReplaceAll(ref, "%2F", "/")
+}
+
+func (t *Tree) manifest(root string) map[string]installedModule {
+	cached, _ := t.manifests.Load(root)
+	if byKey, ok := cached.(map[string]installedModule); ok {
+		return byKey
+	}
+	var manifest struct{ Modules []installedModule }
+	readRecord(filepath.Join(dataDir(root), "modules", "modules.json"), &manifest)
+	byKey := map[string]installedModule{}
+	for _, installed := range manifest.Modules {
+		byKey[installed.Key] = installed
+	}
+	t.manifests.Store(root, byKey)
+	return byKey
+}
+
+// dataDir returns the folder in which init keeps its work for a root.
+func dataDir(root string) string { return under(root, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")) }
+
+// readRecord decodes a JSON file that init wrote. One that is missing or damaged counts as no init.
+func readRecord(path string, into any) {
+	text, _ := readFile(path)
+	_ = json.Unmarshal(text, into)
+}

@@ -1,0 +1,270 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// discovery works out the deployments of one root.
+type discovery struct {
+	valueReader
+	storage storage
+	// workspaces holds those known to exist, and the one that the user asked for.
+	workspaces []string
+	// given holds the --var-file arguments that concern this root.
+	given []string
+	// chosen is the workspace that the command line picks, or "".
+	chosen string
+}
+
+// Deployments returns the deployments of a root module. remoteWorkspaces holds
+// those of its backend, where the caller could list them. An error about a
+// variable file shows none of its text.
+func (t *Tree) Deployments(root *Module, remoteWorkspaces []string) ([]Deployment, hcl.Diagnostics) {
+	d := &discovery{valueReader: valueReader{Tree: t, root: root, files: map[string]*varFile{}}, storage: storageOf(root)}
+	d.findWorkspaces(remoteWorkspaces)
+	info := t.info(root.Dir)
+	var found []Deployment
+	if listed := t.Settings.deployments[root.Dir]; len(listed) > 0 {
+		found = d.fromSettings(listed)
+	} else if len(info.units) == 0 || info.hasState && !slices.Contains(info.units, root.Dir) {
+		found = d.discover()
+	}
+	d.finish(found)
+	for _, dir := range t.Units(root.Dir) {
+		found = append(found, Deployment{Root: root.Dir, Dir: dir, Workspace: defaultWorkspace, Terragrunt: true, Remote: true})
+	}
+	return found, d.diags
+}
+
+func (d *discovery) findWorkspaces(remote []string) {
+	switch {
+	case !d.storage.remote:
+		d.workspaces = d.storage.localWorkspaces()
+	case len(remote) > 0:
+		d.workspaces = slices.Clone(remote)
+	default:
+		d.workspaces = []string{d.storage.current}
+	}
+	d.given = slices.DeleteFunc(d.givenVarFiles(d.root.Dir), func(path string) bool {
+		declared, _ := d.file(path).count(d.root)
+		return declared == 0 && !d.file(path).opaque()
+	})
+	if d.chosen = cmp.Or(d.opts.Workspace, os.Getenv("TF_WORKSPACE")); d.chosen == "" && len(d.given) > 0 {
+		d.chosen = d.storage.current
+		for _, path := range d.given {
+			d.chosen = cmp.Or(d.workspaceOf(path), d.chosen)
+		}
+	}
+	d.workspaces = sortedSet(append(d.workspaces, defaultWorkspace, cmp.Or(d.chosen, defaultWorkspace)))
+}
+
+// workspaceOf returns the workspace that a variable file, or else its folder, is named after.
+func (d *discovery) workspaceOf(path string) string {
+	if stem := varFileStem(path); slices.Contains(d.workspaces, stem) {
+		return stem
+	}
+	if dir := filepath.Dir(path); !within(dir, d.root.Dir) && slices.Contains(d.workspaces, filepath.Base(dir)) {
+		return filepath.Base(dir)
+	}
+	return ""
+}
+
+// varFiles returns the files that are not auto-loaded and that set, or may set, the root's variables.
+func (d *discovery) varFiles() []string {
+	below := slices.DeleteFunc(varFilesBelow(d.root.Dir, d.root.Dir), func(path string) bool {
+		declared, undeclared := d.file(path).count(d.root)
+		// A file for init -backend-config may share a name, such as region, with a variable.
+		forInit := undeclared > 0 && strings.Contains(relative(d.root.Dir, path), "backend")
+		return !d.file(path).opaque() && (declared == 0 || forInit)
+	})
+	beside := slices.DeleteFunc(d.varFilesBeside(d.root.Dir), func(path string) bool {
+		declared, undeclared := d.file(path).count(d.root)
+		return !d.file(path).encrypted && declared <= undeclared
+	})
+	return append(below, beside...)
+}
+
+func (d *discovery) discover() []Deployment {
+	paired := map[string][]string{}
+	for _, path := range d.varFiles() {
+		paired[d.workspaceOf(path)] = append(paired[d.workspaceOf(path)], path)
+	}
+	var found []Deployment
+	for _, workspace := range d.workspaces {
+		hasState := d.storage.remote || d.storage.localState(workspace) != ""
+		switch {
+		case workspace == d.chosen && len(d.given) > 0:
+			found = append(found, d.deployment(workspace, workspace, nil, cty.NilVal, d.given))
+		case len(paired[workspace]) > 0:
+			deployment := d.deployment(workspace, workspace, paired[workspace], cty.NilVal, nil)
+			deployment.Hidden = d.conflict(paired[workspace])
+			found = append(found, deployment)
+		case workspace == defaultWorkspace:
+			found = append(found, d.inDefault(paired[""], hasState)...)
+		case hasState || workspace == d.chosen:
+			found = append(found, d.deployment(workspace, workspace, nil, cty.NilVal, nil))
+		}
+	}
+	if len(paired[defaultWorkspace]) > 0 && d.chosen == "" {
+		found = append(found, d.ofTheirOwn(paired[""])...)
+		d.share(found, defaultWorkspace)
+	}
+	if len(found) == 0 {
+		found = append(found, d.deployment(d.storage.current, d.storage.current, nil, cty.NilVal, nil))
+	}
+	return found
+}
+
+// inDefault returns the deployments of the default workspace: one for each
+// file that pairs with no other, and the plain one that a bare plan would use.
+func (d *discovery) inDefault(unpaired []string, hasState bool) []Deployment {
+	inUse := hasState || len(d.workspaces) == 1 || d.chosen == defaultWorkspace
+	if !inUse && d.chosen != "" {
+		return nil
+	}
+	found := d.ofTheirOwn(unpaired)
+	plain := d.deployment(defaultWorkspace, defaultWorkspace, nil, cty.NilVal, nil)
+	// With defaults alone, a root that has a backend and files for it is unlikely to be run without one.
+	plausible := d.complete(plain) && (!d.storage.remote || len(autoLoaded(d.root.Dir)) > 0)
+	if inUse && (len(found) == 0 || plausible) {
+		found = slices.Insert(found, 0, plain)
+	}
+	d.share(found, defaultWorkspace)
+	return slices.DeleteFunc(found, func(other Deployment) bool {
+		return len(other.VarFiles) == 0 && other.StateFile != plain.StateFile
+	})
+}
+
+func (d *discovery) ofTheirOwn(paths []string) []Deployment {
+	stems := map[string]int{"terraform": 1}
+	for _, path := range paths {
+		stems[varFileStem(path)]++
+	}
+	var found []Deployment
+	for _, path := range paths {
+		name := varFileStem(path)
+		if folder := filepath.Base(filepath.Dir(path)); name == "terraform" {
+			name = folder
+		} else if stems[name] > 1 {
+			name = folder + "-" + name
+		}
+		found = append(found, d.deployment(name, defaultWorkspace, []string{path}, cty.NilVal, nil))
+	}
+	return found
+}
+
+func (d *discovery) deployment(name, workspace string, own []string, vars cty.Value, given []string) Deployment {
+	deployment := Deployment{
+		Root: d.root.Dir, Dir: d.root.Dir, Name: name, Workspace: workspace, Chosen: workspace == d.chosen,
+		StateFile: d.storage.localState(workspace), Remote: d.storage.remote, Initialised: d.storage.initialised,
+	}
+	d.fill(&deployment, own, vars, given)
+	return deployment
+}
+
+// complete reports whether every required variable has a value.
+func (d *discovery) complete(deployment Deployment) bool {
+	for name, variable := range d.root.Variables {
+		if _, set := deployment.Values[name]; !set && variable.Default == cty.NilVal {
+			return false
+		}
+	}
+	return true
+}
+
+// conflict says in a sentence which two files of one workspace set the same variable. Their order is then anyone's guess.
+func (d *discovery) conflict(paths []string) string {
+	setBy := map[string]string{}
+	for _, path := range paths {
+		for _, name := range slices.Sorted(maps.Keys(d.file(path).values)) {
+			if other, set := setBy[name]; set && !d.file(other).values[name].RawEquals(d.file(path).values[name]) {
+				return fmt.Sprintf("Both %s and %s set %s for this workspace.", d.describe(other), d.describe(path), name)
+			}
+			setBy[name] = path
+		}
+	}
+	return ""
+}
+
+func (d *discovery) fromSettings(listed []listedDeployment) []Deployment {
+	named := func(l listedDeployment) bool {
+		return slices.ContainsFunc(l.VarFiles, func(path string) bool { return slices.Contains(d.given, path) })
+	}
+	byFile := slices.ContainsFunc(listed, named)
+	var found []Deployment
+	for _, l := range listed {
+		workspace := cmp.Or(l.Workspace, defaultWorkspace)
+		chosen := named(l) || !byFile && d.chosen != "" && (workspace == d.chosen || len(listed) == 1)
+		var given []string
+		if chosen {
+			given = slices.DeleteFunc(slices.Clone(d.given), func(path string) bool { return slices.Contains(l.VarFiles, path) })
+		}
+		deployment := d.deployment(l.Name, workspace, l.VarFiles, l.Vars, given)
+		deployment.Listed, deployment.Chosen = true, chosen
+		if l.State != "" {
+			deployment.StateFile, deployment.Remote = l.State, false
+			if !isState(l.State) {
+				d.report(errorAt(l.Header, "Missing state file", "%s does not exist or is empty.", d.describe(l.State)))
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(deployment.Values)) {
+			if d.root.Variables[name] == nil {
+				d.report(errorAt(l.Header, "Undeclared variable", "The root module declares no variable %q.", name))
+			}
+		}
+		found = append(found, deployment)
+	}
+	for _, workspace := range d.workspaces {
+		d.share(found, workspace)
+	}
+	return found
+}
+
+// finish fills in what depends on all the deployments of the root.
+func (d *discovery) finish(found []Deployment) {
+	var unclaimed string
+	for _, path := range d.storage.localStates(d.root.Dir) {
+		if !slices.ContainsFunc(found, func(other Deployment) bool { return other.StateFile == path }) {
+			unclaimed = fmt.Sprintf("No known deployment accounts for the state in %s.", d.describe(path))
+		}
+	}
+	sample := !d.deployed(d.root.Dir) && !slices.ContainsFunc(d.paths, func(path string) bool { return !d.isSampleOf(path, d.root.Dir) })
+	taken := map[string]bool{}
+	for i := range found {
+		deployment := &found[i]
+		deployment.Sample = sample
+		if !deployment.Listed {
+			deployment.Hidden = cmp.Or(d.storage.hidden, deployment.Hidden, extraArguments())
+		}
+		deployment.Hidden = cmp.Or(deployment.Hidden, unclaimed)
+		name := unsafeInName.ReplaceAllString(deployment.Name, "-")
+		// Names that differ only in case are one file on macOS and Windows.
+		for base, n := name, 2; taken[strings.ToLower(name)]; n++ {
+			name = base + "-" + strconv.Itoa(n)
+		}
+		taken[strings.ToLower(name)] = true
+		if deployment.Name = name; len(found) == 1 {
+			deployment.Name = ""
+		}
+	}
+}
+
+// extraArguments says in a sentence which environment variable gives the engine values that tfeach does not read.
+func extraArguments() string {
+	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply"} {
+		if strings.Contains(os.Getenv(name), "-var") {
+			return name + " gives the engine further variable values."
+		}
+	}
+	return ""
+}

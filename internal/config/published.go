@@ -1,0 +1,121 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// sampleFolders hold code that shows or tests a module, not code that deploys it.
+var sampleFolders = []string{"example", "examples", "sample", "samples", "test", "tests", "testdata", "fixture", "fixtures", "wrappers"}
+
+// Published says in a sentence why a module's callers are out of sight. It is empty if they are not.
+func (t *Tree) Published(dir string) string { return t.info(dir).published }
+
+// Bare reports whether nothing shows that a module is in use: it has no
+// backend, state, variable file, caller, Terragrunt unit or listed deployment.
+func (t *Tree) Bare(dir string) bool {
+	return !t.deployed(dir) && len(t.Callers(dir)) == 0 && !t.hasVarFiles(dir)
+}
+
+func (t *Tree) markPublished(dirs []string, units []unit) {
+	for _, dir := range dirs {
+		for _, source := range t.modules[dir].gitSources {
+			t.markFetched(dir, source)
+		}
+	}
+	for _, unit := range units {
+		if isGitSource(unit.source) {
+			t.markFetched(unit.dir, unit.source)
+		}
+	}
+	seen := map[string]bool{}
+	var decide func(dir string)
+	decide = func(dir string) {
+		if seen[dir] {
+			return
+		}
+		seen[dir] = true
+		info := t.modules[dir]
+		for _, caller := range info.callers {
+			decide(caller)
+			// Whoever fetches the caller fetches this module with it.
+			info.gitCaller = cmp.Or(info.gitCaller, t.modules[caller].gitCaller)
+		}
+		info.published = t.whyPublished(dir)
+	}
+	for _, dir := range dirs {
+		decide(dir)
+	}
+}
+
+var gitSourcePattern = regexp.MustCompile(`^(git::|git@|github\.com/|bitbucket\.org/)`)
+
+func isGitSource(source string) bool { return gitSourcePattern.MatchString(source) }
+
+// markFetched marks the module of this repository that a git source may name.
+// Remotes and mirrors go by many URLs, so the subfolder decides where there is one.
+func (t *Tree) markFetched(caller, source string) {
+	top := cmp.Or(t.git.top(caller), t.Base)
+	address, query, _ := strings.Cut(strings.Replace(source, "://", ":", 1), "?")
+	repository, subfolder, found := strings.Cut(address, "//")
+	if !found {
+		_, subfolder, _ = strings.Cut(query, "//")
+	}
+	dir := filepath.Join(top, subfolder)
+	if dir == top && strings.TrimSuffix(path.Base(repository), ".git") != filepath.Base(top) {
+		return
+	}
+	if info := t.modules[dir]; info != nil {
+		info.gitCaller = cmp.Or(info.gitCaller, caller)
+	}
+}
+
+func (t *Tree) whyPublished(dir string) string {
+	info := t.modules[dir]
+	if info.gitCaller != "" {
+		return fmt.Sprintf("A git source in %s fetches it, so other repositories may do so too.", t.describe(info.gitCaller))
+	}
+	if t.deployed(dir) {
+		return ""
+	}
+	if t.cutShort && len(info.callers) > 0 {
+		return fmt.Sprintf("The search for its callers stopped after %d folders of %s, which is not a project's git work tree.", MaxSearchedFolders, t.Base)
+	}
+	if len(info.callers) == 0 {
+		// Without git the base may be the module itself, so its parent counts too.
+		if (passesThrough(t.Base, filepath.Dir(dir), []string{"modules"}) || filepath.Base(filepath.Dir(dir)) == "modules") && !t.hasVarFiles(dir) {
+			return "It is under a modules folder, and nothing in the tree calls it."
+		}
+		return ""
+	}
+	users := slices.DeleteFunc(slices.Clone(info.callers), func(caller string) bool { return t.isSampleOf(dir, caller) })
+	switch {
+	case len(users) == 0:
+		return "Only its own examples and tests call it."
+	case !slices.ContainsFunc(users, func(user string) bool { return t.Published(user) == "" }):
+		return fmt.Sprintf("It is reached only through modules whose callers are out of sight, such as %s.", t.describe(users[0]))
+	default:
+		return ""
+	}
+}
+
+// isSampleOf reports whether root is an example or test as seen from dir. An
+// environment that happens to be called test gives itself away by its backend.
+func (t *Tree) isSampleOf(dir, root string) bool {
+	info := t.info(root)
+	inUse := info.backend != "" && info.backend != "local" || len(info.units) > 0 || len(t.Settings.deployments[root]) > 0
+	return !inUse && passesThrough(dir, root, sampleFolders)
+}
+
+// describe names a path in a sentence.
+func (t *Tree) describe(path string) string {
+	if path == t.Base {
+		return "the top folder"
+	}
+	return relative(t.Base, path)
+}

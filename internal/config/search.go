@@ -1,0 +1,211 @@
+package config
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tfeach/tfeach/internal/addr"
+)
+
+// keptSource is how many bytes of source stay parsed. A syntax tree is about 14 times the size of its text.
+const keptSource = 20 << 20
+
+// caches holds the folders that tools fill with copies of other code.
+var caches = []string{".git", ".terraform", ".terragrunt-cache", "node_modules"}
+
+// summary is what the tree remembers of every module.
+type summary struct {
+	// module is nil where the module has to be parsed again.
+	module      *Module
+	diags       hcl.Diagnostics
+	interesting bool
+	// backend is the backend's type, or "".
+	backend  string
+	hasState bool
+	// callees and callers are sorted folders.
+	callees, callers []string
+	// links holds the targets of the files that are symbolic links.
+	links      []string
+	gitSources []string
+	// units holds the Terragrunt units that use the module; possibleUnits those that may.
+	units, possibleUnits []string
+	// gitCaller is a folder that fetches the module through git.
+	gitCaller string
+	published string
+}
+
+// walk visits top and the folders below it, nearest first, and follows no
+// symbolic link. It reports false if it stopped after limit folders.
+func walk(top string, limit int, visit func(dir string) (below []string)) bool {
+	queue := []string{top}
+	for ; len(queue) > 0 && limit > 0; limit-- {
+		queue = append(queue[1:], visit(queue[0])...)
+	}
+	return len(queue) == 0
+}
+
+func subfolders(dir string, entries []fs.DirEntry) []string {
+	var dirs []string
+	for _, entry := range entries {
+		if entry.IsDir() && !slices.Contains(caches, entry.Name()) {
+			dirs = append(dirs, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+func isConfigFile(entry fs.DirEntry) bool {
+	kind, ok := kindOf(entry.Name())
+	return ok && !kind.test && !entry.IsDir()
+}
+
+func isModule(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, isConfigFile)
+}
+
+// search finds and parses the modules of a tree.
+type search struct {
+	*Tree
+	visited map[string]bool
+	// unitFiles holds every terragrunt.hcl.
+	unitFiles []string
+
+	mu                sync.Mutex
+	kept, done, total int
+}
+
+// find returns the module folders below top that no earlier call has seen. In
+// a selected folder, one that cannot be listed is returned too, so that it is reported.
+func (s *search) find(ctx context.Context, top string, selected bool) []string {
+	limit := math.MaxInt
+	if home, _ := os.UserHomeDir(); !selected && (s.git.top(top) != top || within(top, realPath(home))) {
+		limit = MaxSearchedFolders
+	}
+	var found []string
+	complete := walk(top, limit, func(dir string) []string {
+		if s.visited[dir] || ctx.Err() != nil {
+			return nil
+		}
+		s.visited[dir] = true
+		entries, err := os.ReadDir(dir)
+		if err != nil && selected || slices.ContainsFunc(entries, isConfigFile) {
+			found = append(found, dir)
+		}
+		if i := slices.IndexFunc(entries, isUnitFile); i >= 0 {
+			s.unitFiles = append(s.unitFiles, filepath.Join(dir, entries[i].Name()))
+		}
+		below := subfolders(dir, entries)
+		if s.git.ignores(top) {
+			return below
+		}
+		return slices.DeleteFunc(below, s.git.ignores)
+	})
+	s.cutShort = s.cutShort || !complete
+	return found
+}
+
+// parse summarises these modules and all that they call.
+func (s *search) parse(ctx context.Context, dirs []string) error {
+	for len(dirs) > 0 {
+		fresh := map[string]*summary{}
+		for _, dir := range dirs {
+			if s.modules[dir] == nil {
+				fresh[dir] = &summary{}
+			}
+		}
+		s.total += len(fresh)
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for _, dir := range slices.Sorted(maps.Keys(fresh)) {
+			group.Go(func() error {
+				if ctx.Err() == nil {
+					s.summarise(LoadModule(dir, s.opts.Tofu), fresh[dir])
+				}
+				return ctx.Err()
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		maps.Copy(s.modules, fresh)
+		dirs = nil
+		for _, info := range fresh {
+			info.callees = slices.DeleteFunc(info.callees, func(dir string) bool { return !s.hasModule(dir) })
+			dirs = append(dirs, info.callees...)
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *search) summarise(m *Module, info *summary) {
+	info.diags = m.Diags
+	info.interesting = s.opts.Interesting != nil && s.opts.Interesting(m)
+	info.hasState = exists(filepath.Join(m.Dir, defaultStateFile)) || exists(filepath.Join(m.Dir, defaultWorkspaceDir))
+	if m.Backend != nil {
+		info.backend = m.Backend.Type
+	}
+	for _, source := range m.sources() {
+		if dir, local := localSource(m.Dir, source); local {
+			info.callees = append(info.callees, dir)
+		} else if isGitSource(source) {
+			info.gitSources = append(info.gitSources, source)
+		}
+	}
+	info.callees = sortedSet(info.callees)
+	size := 0
+	for _, file := range m.Files {
+		size += len(file.Src)
+		if file.Real != file.Path {
+			info.links = append(info.links, file.Real)
+		}
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if (info.interesting || len(info.callees) > 0) && s.kept+size <= keptSource {
+		s.kept += size
+		info.module = m
+	}
+	if s.done++; s.opts.Progress != nil {
+		s.opts.Progress(s.done, s.total)
+	}
+}
+
+var sourcePattern = regexp.MustCompile(`\bsource"?\s*[=:]\s*"([^"\n]+)"`)
+
+// sources returns the source of each call. Of a file that does not parse, it takes whatever looks like one.
+func (m *Module) sources() []string {
+	var sources []string
+	for _, block := range m.Blocks {
+		if block.Addr.Mode == addr.Call {
+			sources = append(sources, block.Source)
+		}
+	}
+	for _, file := range m.Files {
+		if file.diags != nil && !file.Test {
+			// Without its zero bytes, the ASCII in a UTF-16 file is readable.
+			for _, match := range sourcePattern.FindAllStringSubmatch(strings.ReplaceAll(string(file.Disk), "\x00", ""), -1) {
+				sources = append(sources, match[1])
+			}
+		}
+	}
+	return sources
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,235 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// This file only finds which modules Terragrunt may deploy. Inputs and state come from Terragrunt itself.
+
+const (
+	unitFile = "terragrunt.hcl"
+	// gap stands for a part of a source that only Terragrunt can work out.
+	gap = "\x00"
+)
+
+func isUnitFile(entry fs.DirEntry) bool {
+	return entry.Name() == unitFile || entry.Name() == unitFile+".json"
+}
+
+// unit is a folder that Terragrunt deploys.
+type unit struct {
+	dir string
+	// source may have gaps. It is empty if the unit has none.
+	source string
+	// module is the local module that the unit certainly deploys, or "".
+	module string
+}
+
+func (t *Tree) readUnits(files []string) []unit {
+	reader := unitReader{tree: t, bodies: map[string]*hclsyntax.Body{}, included: map[string]bool{}}
+	var units []unit
+	for _, file := range sortedSet(files) {
+		u := unit{dir: filepath.Dir(file), source: reader.source(file)}
+		if !strings.Contains(u.source, gap) && !remotePattern.MatchString(u.source) {
+			if dir := realPath(under(u.dir, u.source)); isModule(dir) {
+				u.module = dir
+			}
+		}
+		units = append(units, u)
+	}
+	// A terragrunt.hcl that others include holds their shared settings.
+	return slices.DeleteFunc(units, func(u unit) bool { return reader.included[filepath.Join(u.dir, unitFile)] })
+}
+
+var remotePattern = regexp.MustCompile(`^(\w+::|\w{2,}://|git@|github\.com/|bitbucket\.org/)`)
+
+// attachUnits tells each module of the units that deploy it, or may.
+func (t *Tree) attachUnits(units []unit, dirs []string) {
+	byEnding := map[string][]string{}
+	for _, u := range units {
+		last := strings.LastIndex(u.source, gap)
+		if u.module != "" {
+			t.modules[u.module].units = append(t.modules[u.module].units, u.dir)
+		} else if last >= 0 && !remotePattern.MatchString(u.source) {
+			ending, _, _ := strings.Cut(u.source[last+1:], "?")
+			ending = strings.TrimLeft(filepath.ToSlash(filepath.Clean(ending)), "./")
+			byEnding[ending] = append(byEnding[ending], u.dir)
+		}
+		// Terragrunt copies a unit's own files over its source, so they are never a plain root.
+		if own := t.modules[u.dir]; own != nil && u.module != u.dir {
+			own.units = append(own.units, u.dir)
+		}
+	}
+	for ending, users := range byEnding {
+		for _, dir := range dirs {
+			// Of a source that is all gap, suspect only modules that have no other known use.
+			unused := len(t.Callers(dir)) == 0 && !t.modules[dir].hasState && !passesThrough(t.Base, dir, sampleFolders)
+			if strings.HasSuffix(filepath.ToSlash(dir), ending) && (ending != "" || unused) {
+				t.modules[dir].possibleUnits = append(t.modules[dir].possibleUnits, users...)
+			}
+		}
+	}
+}
+
+type unitReader struct {
+	tree *Tree
+	// bodies holds nil for a file that cannot be parsed.
+	bodies   map[string]*hclsyntax.Body
+	included map[string]bool
+}
+
+func (r *unitReader) body(file string) *hclsyntax.Body {
+	body, seen := r.bodies[file]
+	if seen {
+		return body
+	}
+	if src, diags := readFile(file); diags == nil && checkText(file, src) == nil {
+		if parsed, diags := parseNative(file, src); diags == nil {
+			body = parsed
+		}
+	}
+	r.bodies[file] = body
+	return body
+}
+
+// source returns a unit's terraform.source: its own, or that of the last included file to have one.
+func (r *unitReader) source(file string) string {
+	dir, body := filepath.Dir(file), r.body(file)
+	if body == nil {
+		return gap
+	}
+	source, parent := "", dir
+	exposed := map[string]cty.Value{}
+	for _, block := range body.Blocks {
+		if block.Type != "include" || block.Body.Attributes["path"] == nil {
+			continue
+		}
+		path := under(dir, withGaps(block.Body.Attributes["path"].Expr, r.context(dir, dir, nil, nil)))
+		included := r.body(path)
+		if included == nil {
+			source = gap
+			continue
+		}
+		r.included[path], parent = true, filepath.Dir(path)
+		ctx := r.context(dir, parent, included, nil)
+		exposed[strings.Join(block.Labels, "")] = cty.ObjectVal(map[string]cty.Value{"locals": ctx.Variables["local"]})
+		if expr := sourceIn(included); expr != nil {
+			source = withGaps(expr, ctx)
+		}
+	}
+	if expr := sourceIn(body); expr != nil {
+		return withGaps(expr, r.context(dir, parent, body, exposed))
+	}
+	if source == gap && isModule(dir) {
+		return ""
+	}
+	return source
+}
+
+func sourceIn(body *hclsyntax.Body) hclsyntax.Expression {
+	for _, block := range body.Blocks {
+		if attr := block.Body.Attributes["source"]; block.Type == "terraform" && attr != nil {
+			return attr.Expr
+		}
+	}
+	return nil
+}
+
+// withGaps evaluates a string, with a gap for each part that it cannot.
+func withGaps(expr hclsyntax.Expression, ctx *hcl.EvalContext) string {
+	if template, ok := expr.(*hclsyntax.TemplateExpr); ok {
+		var text strings.Builder
+		for _, part := range template.Parts {
+			text.WriteString(withGaps(part, ctx))
+		}
+		return text.String()
+	}
+	if value, diags := expr.Value(ctx); !diags.HasErrors() && value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
+		return value.AsString()
+	}
+	return gap
+}
+
+// context has the path functions, and those locals of a file that are strings made from earlier ones.
+func (r *unitReader) context(dir, parent string, body *hclsyntax.Body, exposed map[string]cty.Value) *hcl.EvalContext {
+	ctx := &hcl.EvalContext{
+		Functions: pathFunctions(dir, parent, r.tree.git.top(dir)),
+		Variables: map[string]cty.Value{"include": cty.ObjectVal(exposed), "local": cty.EmptyObjectVal},
+	}
+	if body == nil {
+		return ctx
+	}
+	locals := map[string]cty.Value{}
+	for _, block := range body.Blocks {
+		if block.Type != "locals" {
+			continue
+		}
+		for _, attr := range inOrder(block.Body.Attributes) {
+			// A local with a gap stays undefined, so that no comparison with it gives an answer.
+			if text := withGaps(attr.Expr, ctx); !strings.Contains(text, gap) {
+				locals[attr.Name] = cty.StringVal(text)
+				ctx.Variables["local"] = cty.ObjectVal(maps.Clone(locals))
+			}
+		}
+	}
+	return ctx
+}
+
+func pathFunctions(dir, parent, repository string) map[string]function.Function {
+	constant := func(path string) function.Function { return pathFunction(func(string) string { return path }) }
+	functions := map[string]function.Function{
+		"get_terragrunt_dir":          constant(dir),
+		"get_original_terragrunt_dir": constant(dir),
+		"get_parent_terragrunt_dir":   constant(parent),
+		"path_relative_to_include":    constant(relative(parent, dir)),
+		"path_relative_from_include":  constant(relative(dir, parent)),
+		"dirname":                     pathFunction(filepath.Dir),
+		"basename":                    pathFunction(filepath.Base),
+		"find_in_parent_folders": pathFunction(func(name string) string {
+			if name == "" {
+				name = unitFile
+			}
+			for above := range upwards(filepath.Dir(dir)) {
+				if path := filepath.Join(above, name); exists(path) {
+					return path
+				}
+			}
+			return ""
+		}),
+	}
+	if repository != "" {
+		functions["get_repo_root"] = constant(repository)
+		functions["get_path_to_repo_root"] = constant(relative(dir, repository))
+		functions["get_path_from_repo_root"] = constant(relative(repository, dir))
+	}
+	return functions
+}
+
+// pathFunction makes a function of an optional string. An empty result is an error.
+func pathFunction(compute func(string) string) function.Function {
+	return function.New(&function.Spec{
+		VarParam: &function.Parameter{Type: cty.String},
+		Type:     function.StaticReturnType(cty.String),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			argument := ""
+			if len(args) > 0 {
+				argument = args[0].AsString()
+			}
+			if path := compute(argument); path != "" {
+				return cty.StringVal(filepath.ToSlash(path)), nil
+			}
+			return cty.NilVal, errors.New("no such path")
+		},
+	})
+}

@@ -1,0 +1,232 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Options says which modules are selected and how they are read.
+type Options struct {
+	// Paths holds folders, or files that stand for their folders. None means the current folder.
+	Paths, ExcludeDir []string
+	// Vars holds --var and --var-file in the order given.
+	Vars      []VarArg
+	Workspace string
+	Tofu      bool
+	// Interesting is asked once about each module, from several goroutines.
+	Interesting func(*Module) bool
+	// Progress is told how many modules have been parsed. The total grows as more are found.
+	Progress func(done, total int)
+}
+
+// Tree holds the selected modules and all others that may call them. Its
+// folders are absolute, with symbolic links resolved. Its methods are
+// goroutine-safe, and none starts a program.
+type Tree struct {
+	// Base is the git work tree, or else the common ancestor of the selected modules.
+	Base     string
+	Settings Settings
+
+	opts Options
+	cwd  string
+	// paths holds the folders that Options.Paths names.
+	paths    []string
+	git      gitRules
+	modules  map[string]*summary
+	selected []string
+	// linkers maps a file to the folders that hold a symbolic link to it.
+	linkers map[string][]string
+	// rootsBelow counts the root modules in or below each folder.
+	rootsBelow map[string]int
+	// cutShort reports that the search for callers reached MaxSearchedFolders.
+	cutShort  bool
+	manifests sync.Map
+}
+
+// Open finds and parses every module of the tree that encloses the paths.
+// An error in a module is no error here: see Diags.
+func Open(ctx context.Context, opts Options) (*Tree, error) {
+	t := &Tree{opts: opts, modules: map[string]*summary{}}
+	if err := t.readArguments(); err != nil {
+		return nil, err
+	}
+	s := &search{Tree: t, visited: map[string]bool{}}
+	var named []string
+	for _, path := range t.paths {
+		named = append(named, s.find(ctx, path, true)...)
+	}
+	if err := s.parse(ctx, named); err != nil {
+		return nil, err
+	}
+	tops := t.enclose(slices.Concat(t.paths, slices.Sorted(maps.Keys(t.modules))))
+	if err := t.readSettings(); err != nil {
+		return nil, err
+	}
+	others := slices.Collect(maps.Keys(t.Settings.deployments))
+	for _, top := range tops {
+		others = append(others, s.find(ctx, top, false)...)
+	}
+	units := t.readUnits(s.unitFiles)
+	for _, unit := range units {
+		if unit.module != "" {
+			others = append(others, unit.module)
+		}
+	}
+	if err := s.parse(ctx, others); err != nil {
+		return nil, err
+	}
+	t.link(units)
+	if err := t.selectModules(named, units); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Tree) readArguments() error {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	t.cwd = realPath(cwd)
+	for _, path := range t.opts.Paths {
+		dir := under(t.cwd, path)
+		info, err := os.Stat(dir)
+		if errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("%s does not exist", path)
+		} else if err != nil {
+			return err
+		}
+		if !info.IsDir() {
+			if _, ok := kindOf(info.Name()); !ok && !isVarFile(info.Name()) && info.Name() != unitFile {
+				return fmt.Errorf("%s is neither a folder nor a Terraform or OpenTofu file", path)
+			}
+			dir = filepath.Dir(dir)
+		}
+		t.paths = append(t.paths, realPath(dir))
+	}
+	if t.paths = sortedSet(t.paths); len(t.paths) == 0 {
+		t.paths = []string{t.cwd}
+	}
+	return t.checkVarArgs()
+}
+
+// enclose sets Base to hold these folders, and returns the folders in which their callers may be.
+func (t *Tree) enclose(dirs []string) []string {
+	var tops []string
+	outsideGit := false
+	for _, dir := range dirs {
+		if top := t.git.top(dir); top != "" {
+			tops, dir = append(tops, top), top
+		} else {
+			outsideGit = true
+		}
+		if t.Base == "" {
+			t.Base = dir
+		}
+		t.Base = commonAncestor(t.Base, dir)
+	}
+	if tops = sortedSet(tops); outsideGit {
+		tops = append(tops, t.Base)
+	}
+	return tops
+}
+
+// selectModules selects the named modules, those of the units under the paths, and what they call.
+func (t *Tree) selectModules(named []string, units []unit) error {
+	patterns := slices.Clone(t.Settings.ExcludeDir)
+	dirs := slices.Collect(maps.Keys(t.modules))
+	for _, given := range t.opts.ExcludeDir {
+		own := []string{globUnder(t.cwd, given), globUnder(t.Base, given)}
+		if !doublestar.ValidatePattern(own[0]) {
+			return fmt.Errorf("--exclude-dir %s is not a valid pattern", given)
+		}
+		if filepath.Base(given) == filepath.Clean(given) {
+			own = append(own, globUnder(t.Base, "**/"+given))
+		}
+		if !exists(under(t.cwd, given)) && !slices.ContainsFunc(dirs, func(dir string) bool { return excludes(own, dir) }) {
+			return fmt.Errorf("--exclude-dir %s matches no module", given)
+		}
+		patterns = append(patterns, own...)
+	}
+	for _, unit := range units {
+		if unit.module != "" && !excludes(patterns, unit.dir) && slices.ContainsFunc(t.paths, func(path string) bool { return within(path, unit.dir) }) {
+			named = append(named, unit.module)
+		}
+	}
+	t.selected = reachable(named, func(dir string) []string {
+		if excludes(patterns, dir) {
+			return nil
+		}
+		return t.Callees(dir)
+	})
+	t.selected = slices.DeleteFunc(t.selected, func(dir string) bool { return excludes(patterns, dir) })
+	return nil
+}
+
+// excludes reports whether a pattern matches the folder or one above it.
+func excludes(patterns []string, dir string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern+"/**", filepath.ToSlash(dir))
+	})
+}
+
+// Selected returns the modules under the paths and the local modules that they call, less exclusions. It is sorted.
+func (t *Tree) Selected() []string { return t.selected }
+
+// info returns an empty summary for a folder that the tree does not know.
+func (t *Tree) info(dir string) *summary {
+	if info := t.modules[dir]; info != nil {
+		return info
+	}
+	return &summary{}
+}
+
+func (t *Tree) hasModule(dir string) bool { return t.modules[dir] != nil || isModule(dir) }
+
+// Interesting returns what Options.Interesting said of a module.
+func (t *Tree) Interesting(dir string) bool { return t.info(dir).interesting }
+
+// Diags returns a module's diagnostics without parsing it again.
+func (t *Tree) Diags(dir string) hcl.Diagnostics { return t.info(dir).diags }
+
+// Load returns the module in any folder. It may parse it again, so keep the pointer.
+func (t *Tree) Load(dir string) *Module {
+	info := t.info(dir)
+	if info.module != nil {
+		return info.module
+	}
+	m := LoadModule(dir, t.opts.Tofu)
+	if !m.Diags.HasErrors() && info.diags.HasErrors() {
+		m.Diags = info.diags // What is wrong with its calls shows only in the tree.
+	}
+	return m
+}
+
+// Twins returns the module folders that include a file, directly or by a symbolic link.
+func (t *Tree) Twins(target string) []string {
+	dirs := slices.Clone(t.linkers[target])
+	dir := filepath.Dir(target)
+	if kind, ok := kindOf(filepath.Base(target)); ok {
+		if kind.test && filepath.Base(dir) == "tests" {
+			dir = filepath.Dir(dir)
+		}
+		if t.modules[dir] != nil {
+			dirs = append(dirs, dir)
+		}
+	}
+	return sortedSet(dirs)
+}
+
+// Private reports whether git ignores a file, or keeps it encrypted.
+func (t *Tree) Private(path string) bool {
+	return t.git.hides(path) || t.git.hides(realPath(path))
+}

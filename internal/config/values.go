@@ -1,0 +1,207 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// VarArg is one of --var NAME=VALUE and --var-file FILE.
+type VarArg struct{ Assignment, File string }
+
+func (t *Tree) checkVarArgs() error {
+	for _, arg := range t.opts.Vars {
+		if arg.File != "" {
+			if !exists(under(t.cwd, arg.File)) {
+				return fmt.Errorf("--var-file %s does not exist", arg.File)
+			}
+		} else if name, _, found := strings.Cut(arg.Assignment, "="); !found || !hclsyntax.ValidIdentifier(name) {
+			return fmt.Errorf("--var takes NAME=VALUE, with no space before the %q", "=")
+		}
+	}
+	return nil
+}
+
+// CheckVars returns an error if a --var sets a variable that no root of the selected modules declares.
+func (t *Tree) CheckVars() error {
+	unclaimed := map[string]bool{}
+	for _, arg := range t.opts.Vars {
+		if name, _, found := strings.Cut(arg.Assignment, "="); found {
+			unclaimed[name] = true
+		}
+	}
+	for _, dir := range reachable(t.selected, t.Callers) {
+		if len(unclaimed) > 0 && t.isRoot(dir) {
+			for name := range t.Load(dir).Variables {
+				delete(unclaimed, name)
+			}
+		}
+	}
+	if len(unclaimed) > 0 {
+		return fmt.Errorf("--var sets %s, which no root module declares", strings.Join(slices.Sorted(maps.Keys(unclaimed)), " and "))
+	}
+	return nil
+}
+
+// givenVarFiles returns the --var-file arguments, less those that lie in another root of the selection and so are meant for it.
+func (t *Tree) givenVarFiles(root string) []string {
+	var paths []string
+	for _, arg := range t.opts.Vars {
+		if arg.File != "" && !t.inOtherRoot(t.varFilePath(arg), root) {
+			paths = append(paths, t.varFilePath(arg))
+		}
+	}
+	return paths
+}
+
+func (t *Tree) varFilePath(arg VarArg) string {
+	path := under(t.cwd, arg.File)
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+func (t *Tree) inOtherRoot(path, root string) bool {
+	for dir := range upwards(path) {
+		if t.modules[dir] != nil && !within(dir, root) && t.isRoot(dir) {
+			return slices.ContainsFunc(reachable([]string{dir}, t.Callees), func(reached string) bool {
+				_, selected := slices.BinarySearch(t.selected, reached)
+				return selected
+			}) && !slices.Equal(t.paths, []string{root})
+		}
+	}
+	return false
+}
+
+// valueReader applies the sources of one root's variable values.
+type valueReader struct {
+	*Tree
+	root  *Module
+	files map[string]*varFile
+	diags hcl.Diagnostics
+}
+
+func (r *valueReader) file(path string) *varFile {
+	if r.files[path] == nil {
+		r.files[path] = readVarFile(path)
+	}
+	return r.files[path]
+}
+
+// report adds diagnostics once, however many deployments meet them.
+func (r *valueReader) report(diags hcl.Diagnostics) {
+	for _, diag := range diags {
+		if !slices.ContainsFunc(r.diags, func(other *hcl.Diagnostic) bool { return other.Error() == diag.Error() }) {
+			r.diags = append(r.diags, diag)
+		}
+	}
+}
+
+// fill sets a deployment's values in the engine's order: the environment, the
+// auto-loaded files, its own files and vars, and the command line. Of the
+// --var-file arguments it takes those in given.
+func (r *valueReader) fill(d *Deployment, own []string, vars cty.Value, given []string) {
+	d.Values = map[string]Input{}
+	for _, name := range slices.Sorted(maps.Keys(r.root.Variables)) {
+		if text, set := os.LookupEnv("TF_VAR_" + name); set {
+			r.setText(d, name, text, "TF_VAR_"+name, true)
+		}
+	}
+	for _, path := range autoLoaded(r.root.Dir) {
+		r.setFile(d, path)
+	}
+	for _, path := range own {
+		r.addFile(d, path)
+	}
+	assignments := map[string]string{}
+	if !vars.IsNull() {
+		for name, value := range vars.AsValueMap() {
+			d.Values[name] = Input{Value: value}
+			assignments[name] = r.asText(name, value)
+		}
+		d.Sources = append(d.Sources, SettingsFile)
+	}
+	for _, arg := range r.opts.Vars {
+		if name, text, found := strings.Cut(arg.Assignment, "="); found && r.root.Variables[name] != nil {
+			r.setText(d, name, text, "--var "+name, false)
+			assignments[name] = text
+		} else if arg.File != "" && slices.Contains(given, r.varFilePath(arg)) {
+			// The engine is given all files before any assignment, so one that this file overrides must go.
+			for name := range r.addFile(d, r.varFilePath(arg)).values {
+				delete(assignments, name)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(assignments)) {
+		d.Vars = append(d.Vars, name+"="+assignments[name])
+	}
+}
+
+// addFile applies a file that the engine has to be told about.
+func (r *valueReader) addFile(d *Deployment, path string) *varFile {
+	d.VarFiles = append(d.VarFiles, path)
+	r.setFile(d, path)
+	return r.file(path)
+}
+
+func (r *valueReader) setFile(d *Deployment, path string) {
+	file, name := r.file(path), relative(r.Base, path)
+	d.Sources = append(d.Sources, name)
+	switch {
+	case file.encrypted:
+		d.Unreadable = name + " is encrypted."
+	case file.diags != nil:
+		d.Unreadable = name + " cannot be read."
+		r.report(file.diags)
+	default:
+		private := r.Private(path)
+		for name, value := range file.values {
+			if r.root.Variables[name] != nil {
+				d.Values[name] = Input{value, private}
+			}
+		}
+	}
+}
+
+// setText applies a value from the command line or the environment, which is an expression only if the variable's type calls for one.
+func (r *valueReader) setText(d *Deployment, name, text, source string, private bool) {
+	d.Sources = append(d.Sources, source)
+	value := cty.StringVal(text)
+	if r.root.Variables[name].parsesHCL {
+		var diags hcl.Diagnostics
+		if value, diags = constant(text); diags.HasErrors() {
+			d.Unreadable = source + " cannot be read."
+			r.report(hcl.Diagnostics{{
+				Severity: hcl.DiagError, Summary: "Invalid value in " + source,
+				Detail: diags[0].Summary + `. The variable's type calls for a constant expression, such as ["a", "b"].`,
+			}})
+			return
+		}
+	}
+	d.Values[name] = Input{value, private}
+}
+
+func constant(text string) (cty.Value, hcl.Diagnostics) {
+	if diags := checkNesting("", []byte(text)); diags != nil {
+		return cty.NilVal, diags
+	}
+	expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	return expr.Value(nil)
+}
+
+// asText is the reverse of setText.
+func (r *valueReader) asText(name string, value cty.Value) string {
+	if variable := r.root.Variables[name]; variable != nil && !variable.parsesHCL && value.Type() == cty.String && !value.IsNull() {
+		return value.AsString()
+	}
+	return string(hclwrite.TokensForValue(value).Bytes())
+}
