@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfeach/tfeach/internal/legacy"
 )
 
 // fileKind is what the engines make of a file's name.
@@ -68,7 +70,14 @@ func (f *File) parse(disk []byte) {
 		return
 	}
 	f.Body, f.diags = parseChecked(f.Path, disk)
-	//LEGACY
+	if f.diags == nil && !legacy.Suspect(disk, f.Body) {
+		return
+	}
+	if upgraded := legacy.Upgrade(f.Path, disk); !bytes.Equal(upgraded, disk) {
+		f.Src = upgraded
+		f.Body, f.diags = parseChecked(f.Path, upgraded)
+		f.findHeaders()
+	}
 }
 
 // parseNative parses text that has not been checked against the limits.

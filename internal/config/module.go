@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/legacy"
 )
 
 // Block returns the block with this address, or nil.
@@ -56,7 +57,9 @@ func assemble(dir string, files []*File, diags hcl.Diagnostics) *Module {
 		a.decode(parts)
 	}
 	a.readDirectives()
-	if syntaxErrors > 0 {
+	if syntaxErrors == 0 {
+		a.findOldSyntax()
+	} else {
 		// What a half-parsed file lacks or repeats is not the cause.
 		a.Diags = a.Diags[:syntaxErrors]
 	}
@@ -65,8 +68,19 @@ func assemble(dir string, files []*File, diags hcl.Diagnostics) *Module {
 
 func (a *assembler) report(diags hcl.Diagnostics) { a.Diags = append(a.Diags, diags...) }
 
+func (a *assembler) findOldSyntax() {
+	var bodies []*hclsyntax.Body
+	for _, file := range a.Files {
+		if !file.JSON && !file.Test && !file.Inactive {
+			bodies = append(bodies, file.Body)
+		}
+	}
+	for _, remnant := range legacy.Remnants(bodies...) {
+		a.OldSyntax = append(a.OldSyntax, Remnant(remnant))
+	}
+}
+
 func (a *assembler) addFile(file *File) {
-	//REMNANTS
 	for _, block := range file.Body.Blocks {
 		if block.Body == nil {
 			continue
