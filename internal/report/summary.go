@@ -61,6 +61,9 @@ func place(file string, line int) string {
 }
 
 func deploymentLabel(root, name, workspace string) string {
+	if root == "." {
+		root = "./" // A lone dot reads as punctuation.
+	}
 	var details []string
 	if name != "" && name != workspace {
 		details = append(details, name)
@@ -76,7 +79,7 @@ func deploymentLabel(root, name, workspace string) string {
 
 func (v Verdict) summary() string {
 	if v.differs() {
-		return fmt.Sprintf("%s and %s", Plural(v.Moves, "move"), Plural(len(v.Extra), "other change"))
+		return fmt.Sprintf("%s, and %s beyond moves", Plural(v.Moves, "move"), Plural(len(v.Extra), "change"))
 	}
 	if v.Moves == 0 {
 		return "no changes"

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/migrate"
+	"github.com/tfeach/tfeach/rewrite"
+)
+
+// deploymentFlags adds the flags that say what is deployed, and how. Every command that reports has them.
+func (j *job) deploymentFlags() {
+	flags := j.cmd.Flags()
+	flags.StringArrayVar(&j.opts.ExcludeDir, "exclude-dir", nil, "skip the folders that match `GLOB`")
+	flags.Func("var", "set a root variable, as `NAME=VALUE`", func(assignment string) error {
+		j.opts.Vars = append(j.opts.Vars, config.VarArg{Assignment: assignment})
+		return nil
+	})
+	flags.Func("var-file", "read root variables from `FILE`", func(file string) error {
+		j.opts.Vars = append(j.opts.Vars, config.VarArg{File: file})
+		return nil
+	})
+	flags.StringVar(&j.opts.Workspace, "workspace", "", "use only the workspace `NAME`")
+	flags.StringVar(&j.opts.PlanJSON, "plan-json", "", "read the deployment from `FILE`, the output of show -json for a plan")
+	flags.StringVar(&j.opts.Engine, "engine", "", "run `BIN`: terraform, tofu or a path (default $TFEACH_ENGINE, else detected)")
+	choice(j.cmd, &j.format, "format", "format of the report", textFormat, jsonFormat, markdownFormat, sarifFormat)
+}
+
+// moveFlags adds the flags that say which instances move, and how.
+func (j *job) moveFlags() {
+	flags := j.cmd.Flags()
+	flags.StringArrayVar(&j.opts.Only, "only", nil, "take only the blocks whose address matches `GLOB`")
+	flags.StringArrayVar(&j.opts.Exclude, "exclude", nil, "skip the blocks whose address matches `GLOB`")
+	complete(j.cmd, "only", addresses(""))
+	complete(j.cmd, "exclude", addresses(""))
+	flags.StringVar(&j.opts.StateFile, "state", "", "read the instances from `FILE`, a raw state or the output of show -json")
+	j.opts.Moves = migrate.MovedBlocks
+	choice(j.cmd, &j.opts.Moves, "moves", "write moved.tf, or a script for each deployment", migrate.MovedBlocks, migrate.StateMv)
+	flags.BoolVar(&j.opts.PublishValues, "publish-values", false, "allow keys from values that are kept out of git")
+	flags.BoolVar(&j.strict, "strict", false, "exit with status 2 if a block is left")
+	j.conflict("state", "plan-json")
+}
+
+// rewriteFlags adds the flags that say what is converted, and with which keys.
+func (j *job) rewriteFlags() {
+	flags := j.cmd.Flags()
+	flags.Func("key", "choose the key of a block, as `ADDRESS=FIELD`; commas join several fields", j.addKey)
+	complete(j.cmd, "key", addresses("="))
+	flags.BoolVar(&j.opts.NoState, "no-state", false, "trust the values in the repository, and start no program")
+	flags.BoolVar(&j.opts.Library, "library", false, "convert a module whose callers are out of sight")
+	flags.BoolVar(&j.opts.Numbered, "numbered", false, "also convert a plain number, keyed by the argument that names the instance")
+	choice(j.cmd, &j.opts.Positions, "positions", "also convert where the position is data: freeze it, or keep reading it", rewrite.Pin, rewrite.Live)
+	j.conflict("no-state", "state", "plan-json")
+}
+
+func (j *job) addKey(value string) error {
+	address, list, _ := strings.Cut(value, "=")
+	fields := strings.Split(list, ",")
+	for i, field := range fields {
+		fields[i] = strings.TrimSpace(field)
+	}
+	if address == "" || slices.Contains(fields, "") {
+		return errors.New("want ADDRESS=FIELD[,FIELD], such as aws_route.this=cidr")
+	}
+	if earlier, ok := j.opts.Keys[address]; ok && !slices.Equal(earlier, fields) {
+		return fmt.Errorf("%s already has the key %s", address, strings.Join(earlier, ","))
+	}
+	j.opts.Keys[address] = fields
+	return nil
+}
+
+// conflict records that a flag cannot be given with any of the others.
+func (j *job) conflict(flag string, others ...string) {
+	for _, other := range others {
+		j.conflicts = append(j.conflicts, [2]string{flag, other})
+	}
+}
+
+// validate rejects what no single flag can. Its messages repeat no value of --var, which may be a secret.
+func (j *job) validate() error {
+	for _, pair := range j.conflicts {
+		if j.given(pair[0]) && j.given(pair[1]) {
+			return fmt.Errorf("--%s cannot be combined with --%s", pair[0], pair[1])
+		}
+	}
+	for _, arg := range j.opts.Vars {
+		if arg.File == "" && strings.Index(arg.Assignment, "=") < 1 {
+			return errors.New("--var takes NAME=VALUE, and --var-file the name of a file")
+		}
+	}
+	return nil
+}
+
+func (j *job) given(name string) bool {
+	flag := j.cmd.Flag(name)
+	return flag.Changed && flag.Value.String() != "false"
+}
+
+// choice adds a flag that takes one of a few words.
+func choice[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
+	words := make([]string, len(allowed))
+	for i, word := range allowed {
+		words[i] = string(word)
+	}
+	cmd.Flags().Var(choiceValue[T]{value, words}, name, usage)
+	complete(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+type choiceValue[T ~string] struct {
+	value *T
+	words []string
+}
+
+func (c choiceValue[T]) String() string { return string(*c.value) }
+
+func (c choiceValue[T]) Type() string { return strings.Join(c.words, "|") }
+
+func (c choiceValue[T]) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = T(word)
+	return nil
+}
+
+// flagError points from a wrong flag to the right one, or to the help.
+func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if name := addr.Suggest(unknown.GetSpecifiedName(), names); name != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, name)
+		}
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
