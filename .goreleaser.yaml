@@ -23,3 +23,7 @@ checksum:
 
 changelog:
   disable: true
+
+# The project has no hosting to upload to.
+release:
+  disable: true

@@ -77,6 +77,26 @@ func (f *File) parse(disk []byte) {
 		f.Src = upgraded
 		f.Body, f.diags = parseChecked(f.Path, upgraded)
 		f.findHeaders()
+	} else if f.diags != nil {
+		f.skipOldErrors()
+	}
+}
+
+var blockStart = regexp.MustCompile(`(?m)^(resource|data|module|variable|output|provider|locals|terraform)[ \t]+["{]`)
+
+// skipOldErrors serves a 0.11 file with a mistake in it. The parser stops at
+// the first 0.11 spelling, so blame the first block that no upgrade can mend.
+func (f *File) skipOldErrors() {
+	start := hcl.InitialPos
+	for _, next := range append(blockStart.FindAllIndex(f.Disk, -1), []int{len(f.Disk)}) {
+		block := f.Disk[start.Byte:next[0]]
+		if _, diags := hclsyntax.ParseConfig(block, f.Path, start); diags.HasErrors() && bytes.Equal(legacy.Upgrade(f.Path, block), block) {
+			if start.Byte > f.diags[0].Subject.Start.Byte {
+				f.diags = diags[:1]
+			}
+			return
+		}
+		start.Byte, start.Line = next[0], start.Line+bytes.Count(block, []byte("\n"))
 	}
 }
 

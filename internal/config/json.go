@@ -82,7 +82,7 @@ func (f *File) parseJSON() {
 	if f.diags = diags; diags.HasErrors() {
 		return
 	}
-	w := nativeWriter{line: 1, headers: map[string]int{}}
+	w := nativeWriter{source: bytes.TrimPrefix(f.Disk, byteOrderMark), line: 1, headers: map[string]int{}}
 	w.body("", w.properties(document))
 	if f.diags = w.diags; f.diags == nil {
 		f.Src, f.headers = w.text.Bytes(), w.headers
@@ -93,6 +93,7 @@ func (f *File) parseJSON() {
 // nativeWriter puts JSON configuration into native syntax. Where the JSON has
 // a line for each property, everything stays on its line.
 type nativeWriter struct {
+	source  []byte
 	text    bytes.Buffer
 	line    int
 	headers map[string]int
@@ -215,17 +216,10 @@ func (w *nativeWriter) value(value hcl.Expression, mode stringMode) {
 		w.write("}")
 		return
 	}
-	switch constant := scalar(value); {
-	case constant.IsNull():
-		w.write("null")
-	case constant.Type() == cty.String:
+	if constant := scalar(value); constant.Type() == cty.String {
 		w.write(nativeString(constant.AsString(), mode))
-	case constant.Type() == cty.Number:
-		w.write(constant.AsBigFloat().Text('g', -1))
-	case constant.True():
-		w.write("true")
-	default:
-		w.write("false")
+	} else {
+		w.write(string(value.Range().SliceBytes(w.source))) // Numbers, bools and null are spelt alike.
 	}
 }
 

@@ -148,6 +148,26 @@ func TestBrokenModules(t *testing.T) {
 	}
 }
 
+func TestOldSyntax(t *testing.T) {
+	const old = `variable "v" { type = "list", default = [] }
+
+module "m" {
+  tags { "Owner" = "ops" }
+}
+
+resource "thing" "x" {
+  count = "${length(var.v)}"
+}
+`
+	m := parseValid(t, old)
+	equal(t, "type", m.Variables["v"].Type.IsListType(), true)
+	equal(t, "argument", m.Blocks[0].Attrs["tags"] != nil, true)
+	equal(t, "disk", string(m.Files[0].Disk), old)
+	equal(t, "line", m.Block(thing).Line, 7)
+	equal(t, "true cause", brief(parse(old+"output \"o\" {\n  value = = 1\n}\n").Diags), "main.tf:11: Invalid expression")
+	equal(t, "remnants", len(parseValid(t, "resource \"aws_vpc\" \"v\" {\n  tags {\n    Name = \"v\"\n  }\n}\n").OldSyntax), 1)
+}
+
 func TestDirectives(t *testing.T) {
 	for _, comment := range []string{
 		"# tfeach:key=a,b\n", "// tfeach:key = a, b\r\n# Why.\r\n", "/* tfeach:key=a,b */\n", "/*\n * tfeach: key=a,b\n */\n", "\ufeff#tfeach:key=a,b\n",

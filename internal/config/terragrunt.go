@@ -21,18 +21,20 @@ const (
 	unitFile = "terragrunt.hcl"
 	// gap stands for a part of a source that only Terragrunt can work out.
 	gap = "\x00"
+	// maxSpellings keeps the conditions in a source from multiplying without end.
+	maxSpellings = 16
 )
 
 func isUnitFile(entry fs.DirEntry) bool {
 	return entry.Name() == unitFile || entry.Name() == unitFile+".json"
 }
 
-// unit is a folder that Terragrunt deploys.
+// unit is a folder that Terragrunt deploys. One whose source rests on a condition appears once for each branch.
 type unit struct {
 	dir string
 	// source may have gaps. It is empty if the unit has none.
 	source string
-	// module is the local module that the unit certainly deploys, or "".
+	// module is the local module that the source names in full, or "".
 	module string
 }
 
@@ -40,13 +42,15 @@ func (t *Tree) readUnits(files []string) []unit {
 	reader := unitReader{tree: t, bodies: map[string]*hclsyntax.Body{}, included: map[string]bool{}}
 	var units []unit
 	for _, file := range sortedSet(files) {
-		u := unit{dir: filepath.Dir(file), source: reader.source(file)}
-		if !strings.Contains(u.source, gap) && !remotePattern.MatchString(u.source) {
-			if dir := realPath(under(u.dir, u.source)); isModule(dir) {
-				u.module = dir
+		for _, source := range reader.sources(file) {
+			u := unit{dir: filepath.Dir(file), source: source}
+			if !strings.Contains(u.source, gap) && !remotePattern.MatchString(u.source) {
+				if dir := realPath(under(u.dir, u.source)); isModule(dir) {
+					u.module = dir
+				}
 			}
+			units = append(units, u)
 		}
-		units = append(units, u)
 	}
 	// A terragrunt.hcl that others include holds their shared settings.
 	return slices.DeleteFunc(units, func(u unit) bool { return reader.included[filepath.Join(u.dir, unitFile)] })
@@ -103,38 +107,38 @@ func (r *unitReader) body(file string) *hclsyntax.Body {
 	return body
 }
 
-// source returns a unit's terraform.source: its own, or that of the last included file to have one.
-func (r *unitReader) source(file string) string {
+// sources returns the spellings of a unit's terraform.source: its own, or that of the last included file to have one.
+func (r *unitReader) sources(file string) []string {
 	dir, body := filepath.Dir(file), r.body(file)
 	if body == nil {
-		return gap
+		return []string{gap}
 	}
-	source, parent := "", dir
+	// With no source, or none to be found, a unit deploys its own files if it has any.
+	sources, parent := []string{""}, dir
 	exposed := map[string]cty.Value{}
 	for _, block := range body.Blocks {
 		if block.Type != "include" || block.Body.Attributes["path"] == nil {
 			continue
 		}
-		path := under(dir, withGaps(block.Body.Attributes["path"].Expr, r.context(dir, dir, nil, nil)))
+		path := under(dir, spellings(block.Body.Attributes["path"].Expr, r.context(dir, dir, nil, nil))[0])
 		included := r.body(path)
 		if included == nil {
-			source = gap
+			if !isModule(dir) {
+				sources = []string{gap}
+			}
 			continue
 		}
 		r.included[path], parent = true, filepath.Dir(path)
 		ctx := r.context(dir, parent, included, nil)
 		exposed[strings.Join(block.Labels, "")] = cty.ObjectVal(map[string]cty.Value{"locals": ctx.Variables["local"]})
 		if expr := sourceIn(included); expr != nil {
-			source = withGaps(expr, ctx)
+			sources = spellings(expr, ctx)
 		}
 	}
 	if expr := sourceIn(body); expr != nil {
-		return withGaps(expr, r.context(dir, parent, body, exposed))
+		return spellings(expr, r.context(dir, parent, body, exposed))
 	}
-	if source == gap && isModule(dir) {
-		return ""
-	}
-	return source
+	return sources
 }
 
 func sourceIn(body *hclsyntax.Body) hclsyntax.Expression {
@@ -146,19 +150,46 @@ func sourceIn(body *hclsyntax.Body) hclsyntax.Expression {
 	return nil
 }
 
-// withGaps evaluates a string, with a gap for each part that it cannot.
-func withGaps(expr hclsyntax.Expression, ctx *hcl.EvalContext) string {
-	if template, ok := expr.(*hclsyntax.TemplateExpr); ok {
-		var text strings.Builder
-		for _, part := range template.Parts {
-			text.WriteString(withGaps(part, ctx))
+// spellings returns what a string may come to: one text for each branch of a
+// condition that cannot be decided, with a gap for each part that cannot be evaluated.
+func spellings(expr hclsyntax.Expression, ctx *hcl.EvalContext) []string {
+	if text, ok := knownString(expr, ctx); ok {
+		return []string{text}
+	}
+	switch e := expr.(type) {
+	case *hclsyntax.TemplateWrapExpr:
+		return spellings(e.Wrapped, ctx)
+	case *hclsyntax.ParenthesesExpr:
+		return spellings(e.Expression, ctx)
+	case *hclsyntax.ConditionalExpr:
+		return append(spellings(e.TrueResult, ctx), spellings(e.FalseResult, ctx)...)
+	case *hclsyntax.TemplateExpr:
+		texts := []string{""}
+		for _, part := range e.Parts {
+			endings := spellings(part, ctx)
+			if len(texts)*len(endings) > maxSpellings {
+				endings = []string{gap}
+			}
+			var longer []string
+			for _, text := range texts {
+				for _, ending := range endings {
+					longer = append(longer, text+ending)
+				}
+			}
+			texts = longer
 		}
-		return text.String()
+		return texts
+	default:
+		return []string{gap}
 	}
-	if value, diags := expr.Value(ctx); !diags.HasErrors() && value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
-		return value.AsString()
+}
+
+func knownString(expr hclsyntax.Expression, ctx *hcl.EvalContext) (string, bool) {
+	value, diags := expr.Value(ctx)
+	if diags.HasErrors() || value.Type() != cty.String || !value.IsKnown() || value.IsNull() {
+		return "", false
 	}
-	return gap
+	return value.AsString(), true
 }
 
 // context has the path functions, and those locals of a file that are strings made from earlier ones.
@@ -176,8 +207,7 @@ func (r *unitReader) context(dir, parent string, body *hclsyntax.Body, exposed m
 			continue
 		}
 		for _, attr := range inOrder(block.Body.Attributes) {
-			// A local with a gap stays undefined, so that no comparison with it gives an answer.
-			if text := withGaps(attr.Expr, ctx); !strings.Contains(text, gap) {
+			if text, ok := knownString(attr.Expr, ctx); ok {
 				locals[attr.Name] = cty.StringVal(text)
 				ctx.Variables["local"] = cty.ObjectVal(maps.Clone(locals))
 			}

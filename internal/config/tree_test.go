@@ -339,15 +339,17 @@ locals { base = "${get_repo_root()}/modules" }
 terraform { source = "${local.base}//app" }
 -- live/prod/db/terragrunt.hcl --
 terraform { source = "${get_env("MODULES")}//db?ref=v1" }
+-- live/either/terragrunt.hcl --
+terraform { source = "${get_env("CI") == "" ? "../../modules//db" : "git::https://example.com/r//db"}" }
 -- live/remote/terragrunt.hcl --
 terraform { source = "tfr:///a/b/dns?version=${get_env("V")}" }
 -- live/own/terragrunt.hcl --
 -- live/own/main.tf --
 `)
 	tree := open(t, Options{Paths: []string{"live"}})
-	equal(t, "selected", tree.names(tree.Selected()), "live/own modules/app")
+	equal(t, "selected", tree.names(tree.Selected()), "live/own modules/app modules/db")
 	for module, want := range map[string]string{
-		"modules/app": "live/dev/app live/prod/app", "modules/db": "live/prod/db", "modules/dns": "", "live/own": "live/own",
+		"modules/app": "live/dev/app live/prod/app", "modules/db": "live/either live/prod/db", "modules/dns": "", "live/own": "live/own",
 	} {
 		equal(t, module, tree.names(tree.Units(tree.dir(module))), want)
 	}

@@ -1,0 +1,168 @@
+package migrate
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/statemove"
+)
+
+// wanted returns the candidates of a subject with the traits that their arguments have in one view.
+// A module instance has the traits of the resources inside it.
+func (p *planner) wanted(s *subject, live bool) []statemove.Candidate {
+	id := viewID{live: live}
+	if s.callee != nil {
+		id.probe = s.site.path.WithoutKeys().Child(s.block.Addr.Name, addr.Key{}).String()
+	}
+	traits := make(map[addr.Key]statemove.Traits, len(s.keys))
+	if scope := p.scope(id, s.site.path); scope != nil {
+		ignored := ignoredPaths("", s.block)
+		for i, instance := range scope.Expand(s.block).Instances {
+			found := statemove.Traits{}
+			traits[instance.Key] = found
+			switch {
+			case s.block.Addr.Mode != addr.Call:
+				found.Add("", scope.Arguments(s.block, instance), ignored)
+			case s.callee == nil:
+				addLeaves(found, scope.Arguments(s.block, instance))
+			case i < len(scope.Children(s.block)):
+				addWantedInside(found, "", scope.Children(s.block)[i])
+			}
+		}
+	}
+	var candidates []statemove.Candidate
+	for position, key := range s.keys {
+		if !s.placed[key] {
+			candidates = append(candidates, statemove.Candidate{Key: key, Position: position, Traits: traits[key]})
+		}
+	}
+	return candidates
+}
+
+func addWantedInside(traits statemove.Traits, prefix statemove.Path, scope *eval.Scope) {
+	for _, block := range scope.Module.Blocks {
+		path := prefix.Field(block.Addr.String())
+		switch block.Addr.Mode {
+		case addr.Managed:
+			ignored := ignoredPaths(path, block)
+			for _, instance := range scope.Expand(block).Instances {
+				traits.Add(path, scope.Arguments(block, instance), ignored)
+			}
+		case addr.Call:
+			for _, child := range scope.Children(block) {
+				addWantedInside(traits, path, child)
+			}
+		default:
+		}
+	}
+}
+
+// storedTraits returns the traits that the state has for one instance of a subject.
+func (p *planner) storedTraits(s *subject, key addr.Key) statemove.Traits {
+	traits := statemove.Traits{}
+	if s.block.Addr.Mode != addr.Call {
+		object, _ := p.state.Object(s.address(key))
+		addStored(traits, "", s.block, object)
+		return traits
+	}
+	instancePath := s.site.stored.Child(s.block.Addr.Name, key)
+	for _, inner := range p.inside(instancePath) {
+		object, _ := p.state.Object(statemove.Within(instancePath, inner))
+		if s.callee == nil {
+			addLeaves(traits, object)
+		} else if path, block := p.declaration(instancePath, s.callee, inner); block != nil {
+			addStored(traits, path, block, object)
+		}
+	}
+	return traits
+}
+
+// declaration finds the block of an address relative to a module, and the path of its traits.
+func (p *planner) declaration(at addr.Module, module *config.Module, inner addr.Instance) (statemove.Path, *config.Block) {
+	var path statemove.Path
+	for _, step := range inner.Module {
+		call := module.Block(addr.Block{Mode: addr.Call, Name: step.Name})
+		if call == nil {
+			return "", nil
+		}
+		if module = p.callee(at, module, call); module == nil {
+			return "", nil
+		}
+		at, path = at.Child(step.Name, step.Key), path.Field(call.Addr.String())
+	}
+	return path.Field(inner.Block.String()), module.Block(inner.Block)
+}
+
+// addStored records the attributes that a block sets. The rest could match nothing.
+func addStored(traits statemove.Traits, prefix statemove.Path, block *config.Block, object cty.Value) {
+	var names []string
+	for name := range block.Attrs {
+		names = append(names, name)
+	}
+	for _, nested := range block.Nested {
+		if nested.Type == "dynamic" {
+			names = append(names, nested.Labels...)
+		} else {
+			names = append(names, nested.Type)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		traits.Add(prefix.Field(name), storedAttribute(object, name), nil)
+	}
+}
+
+// addLeaves records a value without its structure. Where a module is not
+// installed, all that can be seen is which of its inputs turn up in which instance.
+func addLeaves(traits statemove.Traits, value cty.Value) {
+	value, _ = value.UnmarkDeep()
+	for _, part := range cty.DeepValues(value) {
+		if part.Type() == cty.String {
+			traits.Add("", part, nil)
+		}
+	}
+}
+
+// ignoredPaths returns what ignore_changes covers. The state need not follow the list there.
+func ignoredPaths(prefix statemove.Path, block *config.Block) []statemove.Path {
+	var paths []statemove.Path
+	for _, nested := range block.Nested {
+		attr := nested.Body.Attributes["ignore_changes"]
+		if nested.Type != "lifecycle" || attr == nil {
+			continue
+		}
+		items, diags := hcl.ExprList(attr.Expr)
+		if diags.HasErrors() {
+			return []statemove.Path{prefix} // all
+		}
+		for _, item := range items {
+			paths = append(paths, ignoredPath(prefix, item))
+		}
+	}
+	return paths
+}
+
+// ignoredPath reads one item of ignore_changes. One that it cannot read, such as "*", covers everything.
+func ignoredPath(path statemove.Path, item hcl.Expression) statemove.Path {
+	traversal, diags := hcl.AbsTraversalForExpr(item)
+	if diags.HasErrors() {
+		if quoted, diags := item.Value(nil); !diags.HasErrors() {
+			text, _, _ := eval.AsString(quoted)
+			traversal, _ = hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
+		}
+	}
+	for i, step := range traversal {
+		if name := addr.StepName(traversal, i); name != "" {
+			path = path.Field(name)
+		} else if index, ok := step.(hcl.TraverseIndex); ok && index.Key.Type() == cty.String {
+			path = path.Field(index.Key.AsString())
+		}
+	}
+	return path
+}
