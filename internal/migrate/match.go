@@ -6,24 +6,21 @@ import (
 	"strings"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/rewrite"
 	"github.com/tfeach/tfeach/statemove"
 )
 
-// rekeying is the keys of a block before and after, parallel and in list order.
-// A repaired block has no old keys.
-type rekeying struct{ old, new []addr.Key }
-
 // rekeyed returns the rekeying of a block in the module instance at path, which
 // has the new keys. It reports false for a block that is not converted.
-type rekeyed func(path addr.Module, b blockID) (rekeying, bool)
+type rekeyed func(path addr.Module, b rewrite.BlockID) (rewrite.Rekeying, bool)
 
 // movePlan is the moves of one deployment.
 type movePlan struct {
 	d *deployment
 	// moves start from the state as existing moved blocks leave it.
 	moves  []addr.Move
-	vetoes map[blockID]addr.Finding
-	notes  map[blockID][]addr.Finding
+	vetoes map[rewrite.BlockID]addr.Finding
+	notes  map[rewrite.BlockID][]addr.Finding
 
 	// planned is parallel to moves.
 	planned []plannedMove
@@ -41,7 +38,9 @@ type plannedMove struct {
 	from, to addr.Key
 }
 
-func (m plannedMove) id() blockID { return blockID{m.site.module.Dir, m.block} }
+func (m plannedMove) id() rewrite.BlockID {
+	return rewrite.BlockID{Dir: m.site.module.Dir, Block: m.block}
+}
 
 // under returns the move with a path for its module instance, which has an old one and a new one.
 func (m plannedMove) under(path addr.Module) addr.Move {
@@ -62,7 +61,7 @@ func (r *run) planMoves(d *deployment, after *modules, rk rekeyed) *movePlan {
 }
 
 func (p *planner) plan() *movePlan {
-	plan := &movePlan{d: p.d, vetoes: map[blockID]addr.Finding{}, notes: map[blockID][]addr.Finding{}, planner: p}
+	plan := &movePlan{d: p.d, vetoes: map[rewrite.BlockID]addr.Finding{}, notes: map[rewrite.BlockID][]addr.Finding{}, planner: p}
 	plan.walk(p.locate(nil))
 	return plan
 }
@@ -79,7 +78,7 @@ func (plan *movePlan) walk(at *site) {
 				if child := p.locate(at.path.Child(block.Addr.Name, key)); child.module != nil {
 					plan.walk(child)
 				} else if p.rk == nil && child.deployed && slices.ContainsFunc(p.inside(child.stored), hasIndex) {
-					plan.veto(blockID{at.module.Dir, block.Addr}, addr.Unmatched, "Run init, so that the module is installed in the version that the call asks for.",
+					plan.veto(rewrite.BlockID{Dir: at.module.Dir, Block: block.Addr}, addr.Unmatched, "Run init, so that the module is installed in the version that the call asks for.",
 						"%s is not installed, so its indexed instances could not be looked at.", block.Addr)
 				}
 			}
@@ -179,12 +178,12 @@ func (plan *movePlan) explain(s *subject, pairs []statemove.Pair) {
 	}
 }
 
-func (plan *movePlan) note(id blockID, code addr.Reason, format string, args ...any) {
+func (plan *movePlan) note(id rewrite.BlockID, code addr.Reason, format string, args ...any) {
 	plan.notes[id] = append(plan.notes[id], plan.finding(code, "", format, args...))
 }
 
 // veto records the first reason why a block cannot be moved. It returns false.
-func (plan *movePlan) veto(id blockID, code addr.Reason, next, format string, args ...any) bool {
+func (plan *movePlan) veto(id rewrite.BlockID, code addr.Reason, next, format string, args ...any) bool {
 	if _, vetoed := plan.vetoes[id]; !vetoed {
 		plan.vetoes[id] = plan.finding(code, next, format, args...)
 	}

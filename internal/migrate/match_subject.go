@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/rewrite"
 	"github.com/tfeach/tfeach/statemove"
 )
 
@@ -62,19 +63,19 @@ func (p *planner) subject(at *site, block *config.Block) *subject {
 // poseConverted sets the problem for a block that is being converted.
 func (p *planner) poseConverted(s *subject, stored []addr.Key) bool {
 	keys, ok := p.rk(s.site.path, s.id())
-	if !ok || keys.old == nil && len(keys.new) > 0 {
+	if !ok || keys.Old == nil && len(keys.New) > 0 {
 		return false
 	}
-	s.keys, s.declares, s.holds = keys.new, keySet(keys.new), keySet(stored)
+	s.keys, s.declares, s.holds = keys.New, keySet(keys.New), keySet(stored)
 	if p.state.Empty() {
-		for i, key := range keys.new {
-			s.problem.Stored = append(s.problem.Stored, statemove.Candidate{Key: keys.old[i], Position: i})
+		for i, key := range keys.New {
+			s.problem.Stored = append(s.problem.Stored, statemove.Candidate{Key: keys.Old[i], Position: i})
 			s.problem.Wanted = append(s.problem.Wanted, statemove.Candidate{Key: key, Position: i})
 		}
 		return true
 	}
-	positions := make(map[addr.Key]int, len(keys.old))
-	for i, key := range keys.old {
+	positions := make(map[addr.Key]int, len(keys.Old))
+	for i, key := range keys.Old {
 		positions[key] = i
 	}
 	if first, ok := positions[addr.IntKey(0)]; ok {
@@ -83,7 +84,7 @@ func (p *planner) poseConverted(s *subject, stored []addr.Key) bool {
 	for _, key := range withoutShadowed(stored) {
 		position, listed := positions[key]
 		if !listed {
-			position = len(keys.old) + len(s.problem.Stored)
+			position = len(keys.Old) + len(s.problem.Stored)
 		}
 		if listed || !s.declares[key] {
 			s.problem.Stored = append(s.problem.Stored, statemove.Candidate{Key: key, Position: position})
@@ -175,7 +176,9 @@ func (p *planner) gatherTraits(s *subject, live bool) {
 	}
 }
 
-func (s *subject) id() blockID { return blockID{s.site.module.Dir, s.block.Addr} }
+func (s *subject) id() rewrite.BlockID {
+	return rewrite.BlockID{Dir: s.site.module.Dir, Block: s.block.Addr}
+}
 
 // address returns where the state has an instance.
 func (s *subject) address(key addr.Key) addr.Instance {

@@ -52,12 +52,6 @@ func (r *run) rel(path string) string {
 	return filepath.ToSlash(path)
 }
 
-// blockID names a block across the tree.
-type blockID struct {
-	dir   string
-	block addr.Block
-}
-
 // modules is one version of the source. It hands out the same module for a
 // folder each time, and is safe for concurrent use.
 type modules struct {
