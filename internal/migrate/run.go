@@ -18,6 +18,7 @@ type run struct {
 	tree *config.Tree
 	// offline forbids starting a program: only local state files are read.
 	offline bool
+	calls   callPaths
 }
 
 func newRun(ctx context.Context, opts Options, interesting func(*config.Module) bool) (*run, error) {
