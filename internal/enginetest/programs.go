@@ -30,17 +30,6 @@ func Program(t testing.TB, name string) string {
 	return ""
 }
 
-// Postgres returns the folder that holds PostgreSQL's postgres, initdb and
-// pg_ctl. It skips or fails the test as Program does.
-func Postgres(t testing.TB) string {
-	t.Helper()
-	// Debian keeps the server's programs off PATH.
-	if servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres"); len(servers) > 0 && !testing.Short() {
-		return filepath.Dir(servers[len(servers)-1])
-	}
-	return filepath.Dir(Program(t, "postgres"))
-}
-
 // EachEngine runs test as a parallel subtest with the path of terraform, and
 // again with that of tofu.
 func EachEngine(t *testing.T, test func(t *testing.T, engine string)) {

@@ -1,6 +1,8 @@
 package enginetest
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -8,24 +10,47 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// selfIsTfeach reports that Main has put the test binary on PATH as tfeach.
-var selfIsTfeach bool
+// onPath reports that a TestMain has put the command under test on PATH.
+var onPath bool
 
 // Main is the TestMain of the command's own package. It lets the test binary
 // act as tfeach, which saves a build and keeps go test's cache honest.
 func Main(m *testing.M, main func()) {
-	selfIsTfeach = true
+	onPath = true
 	testscript.Main(m, map[string]func(){"tfeach": main})
 }
 
-// Tfeach returns the path of the tfeach command. Outside the command's own
-// package each call links it anew, so share the result among subtests.
+// BuildMain is the TestMain of another package that runs tfeach often. It builds it once.
+func BuildMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "tfeach-bin-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	if err := build(dir); err != nil {
+		panic(err)
+	}
+	onPath = os.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH")) == nil
+	m.Run()
+}
+
+func build(dir string) error {
+	if out, err := exec.Command("go", "build", "-o", dir, "github.com/tfeach/tfeach/cmd/tfeach").CombinedOutput(); err != nil {
+		return fmt.Errorf("building tfeach: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// Tfeach returns the path of the tfeach command. Without Main or BuildMain each
+// call links it anew, so share the result among subtests.
 func Tfeach(t testing.TB) string {
 	t.Helper()
 	command := "tfeach"
-	if !selfIsTfeach {
+	if !onPath {
 		dir := t.TempDir()
-		MustRun(t, ".", nil, "go", "build", "-o", dir, "github.com/tfeach/tfeach/cmd/tfeach")
+		if err := build(dir); err != nil {
+			t.Fatal(err)
+		}
 		command = filepath.Join(dir, command)
 	}
 	path, err := exec.LookPath(command)
