@@ -97,6 +97,12 @@ func (s *State) Object(instance addr.Instance) (cty.Value, bool) {
 	return o.attributes(), true
 }
 
+// Has reports whether the state holds an instance of a resource or module call.
+func (s *State) Has(instance addr.Instance) bool {
+	_, ok := s.instancesOf(instance.Module, instance.Block)[instance.Key]
+	return ok
+}
+
 // Keys returns the sorted keys that a resource or module call has in one module instance.
 func (s *State) Keys(module addr.Module, block addr.Block) []addr.Key {
 	return slices.SortedFunc(maps.Keys(s.instancesOf(module, block)), addr.Key.Compare)

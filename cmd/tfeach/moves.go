@@ -17,6 +17,12 @@ import (
 
 func movesCommand() *cobra.Command {
 	var apply, approved bool
+	plan := func(ctx context.Context, opts migrate.Options) (*report.Report, error) {
+		if apply {
+			opts.Moves = migrate.InState
+		}
+		return migrate.Moves(ctx, opts)
+	}
 	j := newJob(&cobra.Command{
 		Use:   "moves [PATH...]",
 		Short: "Move instances from indexes to keys, for code that is already converted",
@@ -31,7 +37,7 @@ written as in convert, or made in the state itself with --apply.`,
 			}
 			return nil
 		},
-	}, migrate.Moves, func(j *job, rep *report.Report) (err error) {
+	}, plan, func(j *job, rep *report.Report) (err error) {
 		if apply {
 			err = j.applyMoves(rep, approved)
 		} else {
@@ -76,8 +82,6 @@ func (j *job) applyMoves(rep *report.Report, approved bool) error {
 	if j.format == textFormat {
 		return nil
 	}
-	// The moves went into the state, so there is no patch to report.
-	rep.Changes, rep.Scripts = nil, nil
 	return j.print(rep, os.Stderr)
 }
 

@@ -24,8 +24,6 @@ type movePlan struct {
 
 	// planned is parallel to moves.
 	planned []plannedMove
-	// staying holds the stored instances of re-keyed blocks that have no move.
-	staying []plannedMove
 	// sites holds every module instance of the configuration.
 	sites   []*site
 	planner *planner
@@ -104,9 +102,6 @@ func (plan *movePlan) add(s *subject, matching *statemove.Matching) {
 		plan.explain(s, matching.Pairs)
 	} else {
 		left = s.storedKeys()
-	}
-	for _, key := range left {
-		plan.staying = append(plan.staying, plannedMove{site: s.site, block: s.block.Addr, from: key})
 	}
 	switch {
 	case len(left) == 0:

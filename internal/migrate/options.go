@@ -14,6 +14,8 @@ type MoveStyle string
 const (
 	MovedBlocks MoveStyle = "blocks"
 	StateMv     MoveStyle = "state-mv"
+	// InState stands for moves --apply, which writes no file.
+	InState MoveStyle = "in-state"
 )
 
 // Options holds the command line.
