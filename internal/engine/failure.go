@@ -10,8 +10,12 @@ import (
 	"strings"
 )
 
-// ErrKilled says that the engine did not end of its own accord.
-var ErrKilled = errors.New("it was killed")
+var (
+	// ErrKilled says that the engine did not end of its own accord.
+	ErrKilled = errors.New("it was killed")
+	// ErrLocked says that the engine did nothing, for want of the state's lock.
+	ErrLocked = errors.New("another process holds the lock on the state")
+)
 
 var (
 	decoration = regexp.MustCompile(`\x1b\[[0-9;]*m|[│╷╵]`)
@@ -35,7 +39,7 @@ func failure(program, what string, err error, stderr string) error {
 	}
 	stderr = decoration.ReplaceAllString(stderr, "")
 	if strings.Contains(stderr, "Error acquiring the state lock") {
-		return fmt.Errorf("%s failed: another process holds the lock on the state", command)
+		return fmt.Errorf("%s failed: %w", command, ErrLocked)
 	}
 	found := headline.FindStringSubmatch(stderr)
 	if found == nil {

@@ -29,6 +29,8 @@ type Unit struct {
 	Mocks  []cty.Value
 	// Backend is the type in its remote_state block, and empty without one.
 	Backend string
+	// StateFile is the state of a local backend, if remote_state gives an absolute path.
+	StateFile string
 	// Encrypted reports that it may set up OpenTofu's state encryption.
 	Encrypted bool
 	// Generated holds the text of the files that it generates.
@@ -57,6 +59,7 @@ type rendered struct {
 	}
 	RemoteState struct {
 		Backend    string
+		Config     map[string]any
 		Encryption map[string]json.RawMessage
 	} `json:"remote_state"`
 	Generate map[string]struct{ Contents string }
@@ -85,6 +88,9 @@ func (t Target) Render(ctx context.Context) (*Unit, error) {
 		Mocked:    bytes.Contains(bytes.ToLower(warnings), []byte("mock outputs")),
 		Backend:   config.RemoteState.Backend,
 		Encrypted: len(config.RemoteState.Encryption) > 0,
+	}
+	if path, _ := config.RemoteState.Config["path"].(string); unit.Backend == "local" && filepath.IsAbs(path) {
+		unit.StateFile = filepath.Clean(path)
 	}
 	for name, input := range config.Inputs {
 		unit.Inputs[name] = input.Value

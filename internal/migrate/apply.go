@@ -110,18 +110,18 @@ func (e *stateEdit) prepare(ctx context.Context) error {
 	return err
 }
 
-// push stores the edited state. The engine empties a local state before it
-// writes the new one, so what a killed engine leaves there is replaced by the old.
+// push stores the edited state. The engine empties a local state before it writes
+// the new one, so what a failed or killed engine leaves there is replaced by the old.
 func (e *stateEdit) push(ctx context.Context) error {
 	err := e.target.Push(ctx, e.edited)
-	if !errors.Is(err, engine.ErrKilled) {
-		return err
-	}
-	if e.Stored.File == "" {
+	switch {
+	case err == nil, errors.Is(err, engine.ErrLocked):
+	case e.Stored.File != "":
+		if left, readErr := os.ReadFile(e.Stored.File); readErr == nil && !json.Valid(left) {
+			return errors.Join(err, atomic.WriteFile(e.Stored.File, bytes.NewReader(e.backup)))
+		}
+	case errors.Is(err, engine.ErrKilled):
 		return fmt.Errorf("%w, and may have left its lock for force-unlock", err)
-	}
-	if left, readErr := os.ReadFile(e.Stored.File); readErr == nil && !json.Valid(left) {
-		return errors.Join(err, atomic.WriteFile(e.Stored.File, bytes.NewReader(e.backup)))
 	}
 	return err
 }

@@ -60,7 +60,12 @@ func encryptionBlocks(file *config.File) []*hclsyntax.Block {
 
 // encrypts reports whether OpenTofu may store the root's state encrypted.
 func encrypts(root *config.Module) bool {
-	return os.Getenv("TF_ENCRYPTION") != "" || slices.ContainsFunc(root.Files, func(file *config.File) bool {
+	return os.Getenv("TF_ENCRYPTION") != "" || declaresEncryption(root)
+}
+
+// declaresEncryption reports whether the root's own files ask for an encrypted state.
+func declaresEncryption(root *config.Module) bool {
+	return slices.ContainsFunc(root.Files, func(file *config.File) bool {
 		return slices.ContainsFunc(encryptionBlocks(file), func(encryption *hclsyntax.Block) bool {
 			return slices.ContainsFunc(encryption.Body.Blocks, func(block *hclsyntax.Block) bool { return block.Type == "state" })
 		})

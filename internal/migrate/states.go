@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -42,7 +41,7 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 	var workspaces []string
 	var listErr error
 	if r.startsPrograms() && slices.ContainsFunc(found, func(d config.Deployment) bool { return d.Remote && d.Initialised }) {
-		if workspaces, listErr = engine.Workspaces(r.ctx, r.engineFor(root.Dir, nil), root.Dir); listErr == nil {
+		if workspaces, listErr = engine.Workspaces(r.ctx, r.engineFor(root, nil), root.Dir); listErr == nil {
 			found, diags = r.tree.Deployments(root, workspaces)
 		}
 	}
@@ -58,7 +57,7 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 			}
 		}
 		if d.engine == "" {
-			d.engine = r.engineFor(root.Dir, nil)
+			d.engine = r.engineFor(root, nil)
 		}
 		ds = append(ds, d)
 	}
@@ -74,7 +73,7 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 		case d.Remote:
 			r.readRemote(d, workspaces, listErr)
 		case d.StateFile != "":
-			r.readLocal(d)
+			r.readLocal(d, root)
 		}
 	}
 	if len(workspaces) > 1 {
@@ -86,11 +85,14 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 func (r *run) startsPrograms() bool { return !r.opts.NoState && !r.offline }
 
 // engineFor chooses the engine for a root. state is the text of its local state, if that is at hand.
-func (r *run) engineFor(dir string, state []byte) string {
+func (r *run) engineFor(root *config.Module, state []byte) string {
 	if named := engine.Named(r.opts.Engine); named != "" {
 		return named
 	}
-	return engine.Detect(dir, state)
+	if declaresEncryption(root) || engine.Encrypted(state) {
+		return engine.Tofu
+	}
+	return engine.Detect(root.Dir, state)
 }
 
 // withoutUnusedDefault drops the default workspace, which every backend lists, if only others are used.
@@ -103,15 +105,15 @@ func withoutUnusedDefault(ds []*deployment) []*deployment {
 	})
 }
 
-func (r *run) readLocal(d *deployment) {
+func (r *run) readLocal(d *deployment, root *config.Module) {
 	stored, err := os.ReadFile(d.StateFile)
-	d.engine = r.engineFor(d.Dir, stored)
+	d.engine = r.engineFor(root, stored)
 	if err == nil {
 		d.state, err = statemove.Parse(stored)
 	}
 	switch {
 	case errors.Is(err, statemove.ErrEncrypted):
-		d.engine, d.encrypted = cmp.Or(engine.Named(r.opts.Engine), engine.Tofu), true
+		d.encrypted = true
 		r.pull(d, r.rel(d.StateFile)+", decrypted by "+filepath.Base(d.engine))
 	case err != nil:
 		r.giveUp(d, err)

@@ -60,7 +60,7 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 	if err != nil {
 		return nil, err
 	}
-	d.local = hasLocalBackend(unit, root)
+	d.local, d.StateFile = hasLocalBackend(unit, root), unit.StateFile
 	d.encrypted = d.encrypted || unit.Encrypted || d.Dir != root.Dir && encrypts(config.LoadModule(d.Dir, true))
 
 	public := r.publicWords(d.Dir, reads)
