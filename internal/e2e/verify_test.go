@@ -1,0 +1,156 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tfeach/tfeach/internal/enginetest"
+)
+
+func newRoot(t *testing.T, engine string) (*project, enginetest.Deployment) {
+	t.Helper()
+	p := newProject(t, engine, "-- terraform.tfvars --\nhosts = [\"web\", \"db\"]\n-- variables.tf --\n"+variables+"-- main.tf --\n"+counted)
+	return p, p.deploy(t, ".", "")
+}
+
+// untouched checks, when its result is called, that no file has changed and that none is left in the temporary folder.
+func (p *project) untouched(t *testing.T) func() {
+	t.Helper()
+	files, data := enginetest.Snapshot(t, p.dir), map[string]string{}
+	if _, err := os.Stat(p.path(".terraform")); err == nil {
+		data = enginetest.Snapshot(t, p.path(".terraform"))
+	}
+	return func() {
+		t.Helper()
+		if diff := cmp.Diff(files, enginetest.Snapshot(t, p.dir)); diff != "" {
+			t.Errorf("the work tree changed:\n%s", diff)
+		}
+		if len(data) > 0 && !cmp.Equal(data, enginetest.Snapshot(t, p.path(".terraform"))) {
+			t.Error(".terraform changed")
+		}
+		if left, _ := os.ReadDir(p.temp); len(left) > 0 {
+			t.Errorf("temporary files are left: %v", left)
+		}
+	}
+}
+
+func (o outcome) requireChanges(t *testing.T, want ...string) {
+	t.Helper()
+	var got []string
+	for _, plan := range o.Plans {
+		for _, change := range plan.Changes {
+			got = append(got, change.Action+" "+change.Address)
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" || len(o.Plans) == 0 {
+		t.Errorf("in %d plans, the changes differ:\n%s", len(o.Plans), diff)
+	}
+}
+
+func TestVerifyJudgesThePlan(t *testing.T) {
+	t.Parallel()
+	enginetest.EachEngine(t, func(t *testing.T, engine string) {
+		p, d := newRoot(t, engine)
+		move := func(index int, key string) string {
+			return fmt.Sprintf("moved {\nfrom = terraform_data.host[%d]\nto = terraform_data.host[%q]\n}\n", index, key)
+		}
+		p.write(t, "main.tf", keyed+move(0, "web"))
+		p.report(t, 2, "verify").requireChanges(t, "delete terraform_data.host[1]", `create terraform_data.host["db"]`, "update output.ids")
+
+		p.write(t, "main.tf", keyed+move(0, "web")+move(1, "db"))
+		check := p.untouched(t)
+		requireText(t, p.tfeach(t, 0, "verify"), "2 moves and nothing else")
+		check()
+
+		// Only an output shows that values() has sorted the instances.
+		enginetest.Edit(t, p.path("main.tf"), "[for name in var.hosts : terraform_data.host[name].id]", "values(terraform_data.host)[*].id")
+		p.report(t, 2, "verify").requireChanges(t, "update output.ids")
+		saved := filepath.Join(t.TempDir(), "plan.json")
+		enginetest.WriteFile(t, saved, d.Plan(t).JSON)
+		p.report(t, 2, "verify", "--plan-json", saved, "--engine", "not-installed").requireChanges(t, "update output.ids")
+
+		// The engine's own message would quote the value.
+		p.write(t, "broken.tf", `output "broken" { value = tonumber("`+secret+`") }`)
+		requireText(t, p.tfeach(t, 1, "verify"), "plan failed", "broken.tf line 1")
+	})
+}
+
+func TestConvertVerify(t *testing.T) {
+	t.Parallel()
+	enginetest.EachEngine(t, func(t *testing.T, engine string) {
+		p, d := newRoot(t, engine)
+
+		// Neither a pending edit nor drift is the conversion's fault.
+		p.write(t, "terraform.tfvars", `hosts = ["cache", "web", "db"]`)
+		d.Run(t, "taint", "terraform_data.vault")
+		check := p.untouched(t)
+		p.report(t, 0, "convert", "--verify").requireChanges(t)
+		check()
+
+		// This output reads the source, which is one way to change a plan unseen.
+		p.write(t, "terraform.tfvars", `hosts = ["web", "db"]`)
+		p.write(t, "digest.tf", `output "digest" { value = fileexists("moved.tf") }`)
+		d.Apply(t)
+		check = p.untouched(t)
+		p.report(t, 2, "convert", "--verify", "--write").requireChanges(t, "update output.digest")
+		check()
+
+		p.write(t, "digest.tf", "")
+		p.tfeach(t, 0, "convert", "--verify", "--write")
+		if moves := d.Plan(t).Moves(); len(moves) != 2 {
+			t.Errorf("the plan has the moves %v, want 2", moves)
+		}
+	})
+}
+
+func TestVerifyInWorkspaces(t *testing.T) {
+	eachBackend(t, func(t *testing.T, engine string, server *enginetest.Postgres) {
+		s := newSite(t, engine, server, "")
+		s.selects(t, "staging")
+		before, check := s.stored(t), s.untouched(t)
+		planned := s.report(t, 0, "convert", "--verify", "--moves", "state-mv")
+		planned.requireChanges(t)
+		if len(planned.Plans) != 2 || planned.Plans[0].Moves != 3 || planned.Plans[1].Moves != 2 {
+			t.Errorf("want 3 moves in prod and 2 in staging, got %+v", planned.Plans)
+		}
+		check()
+		s.requireStored(t, before)
+
+		s.tfeach(t, 0, "convert", "--moves", "state-mv", "--write")
+		s.run(t, 0, "sh", "tfeach-moves-prod.sh")
+		s.tfeach(t, 0, "verify", "--workspace", "prod")
+		requireText(t, s.tfeach(t, 2, "verify"), "More than moves in 1 of 2 plans")
+	})
+}
+
+func TestSuppliedState(t *testing.T) {
+	t.Parallel()
+	enginetest.EachEngine(t, func(t *testing.T, engine string) {
+		deployed, d := newRoot(t, engine)
+		files := map[string]string{"raw": d.Run(t, "state", "pull"), "shown": d.Run(t, "show", "-json"), "empty": ""}
+		deployed.write(t, "terraform.tfvars", `hosts = ["db", "web"]`)
+		files["plan"] = d.Plan(t).JSON
+		files["old"] = `{"version": 3, "terraform_version": "0.11.14", "serial": 1, "lineage": "x", "modules": []}`
+		given := t.TempDir()
+		for name, text := range files {
+			enginetest.WriteFile(t, filepath.Join(given, name), text)
+		}
+
+		// This checkout cannot reach its backend, and its list was reordered after the apply.
+		p := newProject(t, "not-installed", "-- terraform.tfvars --\nhosts = [\"db\", \"web\"]\n-- variables.tf --\n"+variables+
+			"-- main.tf --\n"+counted+"-- backend.tf --\nterraform {\n  backend \"pg\" {}\n}\n")
+		p.report(t, 0, "convert").requireLeft(t, "state-unavailable")
+		for file, flag := range map[string]string{"raw": "--state", "shown": "--state", "plan": "--plan-json"} {
+			requireText(t, p.tfeach(t, 0, "convert", flag, filepath.Join(given, file)),
+				"+  from = terraform_data.host[0]\n+  to   = terraform_data.host[\"web\"]\n")
+		}
+		requireText(t, p.tfeach(t, 1, "convert", "--state", filepath.Join(given, "empty")), "the file is empty")
+		requireText(t, p.tfeach(t, 1, "convert", "--state", filepath.Join(given, "old")), "0.11")
+	})
+}
