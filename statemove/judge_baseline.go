@@ -120,6 +120,10 @@ func zeroJSON(value any) bool {
 
 // decodeExact decodes JSON without rounding its numbers.
 func decodeExact(data []byte, into any) error {
+	data, err := asUTF8(data)
+	if err != nil {
+		return err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	return decoder.Decode(into)

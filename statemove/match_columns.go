@@ -1,9 +1,12 @@
 package statemove
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 )
 
 // rank orders columns by how surely they follow an element when the list shifts.
@@ -101,7 +104,7 @@ func (p *Problem) rankOf(c *column) rank {
 		})
 	}
 	switch {
-	case all(func(wanted Candidate, text string) bool { return mentions(text, wanted.name()) }):
+	case all(func(wanted Candidate, text string) bool { return mentions(text, wanted.name()) }), len(c.wanted) > 1 && all(embedsKey()):
 		return holdsKey
 	case all(func(_ Candidate, text string) bool { return p.References[text] }):
 		return reference
@@ -114,6 +117,32 @@ func (p *Problem) rankOf(c *column) rank {
 	default:
 		return ordinary
 	}
+}
+
+// embedsKey returns a test for the texts of one column that hold their keys run
+// together with other words, or with other punctuation: "stlogsprod", "example-com".
+// A short key turns up by chance, so the text around those must always be the same.
+func embedsKey() func(Candidate, string) bool {
+	var frame string
+	return func(wanted Candidate, text string) bool {
+		key := lettersAndDigits(wanted.name())
+		text = lettersAndDigits(text)
+		if key == "" || !strings.Contains(text, key) {
+			return false
+		}
+		around := strings.Replace(text, key, "", 1) + "."
+		frame = cmp.Or(frame, around)
+		return len(key) > 3 || around == frame
+	}
+}
+
+func lettersAndDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
 }
 
 // weigh sets common and trusted.

@@ -82,8 +82,7 @@ type plannedMove struct {
 // or a plan. For a plan it gives the prior state, with the plan's moves undone.
 // Its errors never quote the input.
 func Parse(data []byte) (*State, error) {
-	// PowerShell redirects output as UTF-16.
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := asUTF8(data)
 	if err != nil {
 		return nil, fmt.Errorf("reading the state as text: %w", err)
 	}
@@ -110,6 +109,12 @@ func Parse(data []byte) (*State, error) {
 	default:
 		return nil, errors.New("the JSON is neither a state nor the output of `show -json`")
 	}
+}
+
+// asUTF8 follows a byte-order mark, since PowerShell redirects output as UTF-16.
+func asUTF8(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
 // describeJSONError replaces the decoder's message, which can quote a value.
