@@ -98,13 +98,17 @@ func isUTF16(src []byte) bool {
 // deepens marks the bytes of which each level of nesting needs one, "==" aside.
 var deepens = [256]uint8{'(': 1, '[': 1, '{': 1, '?': 1, '!': 1, '-': 1, '+': 1, '*': 1, '/': 1, '%': 1, '&': 1, '|': 1, '<': 1, '>': 1}
 
-// checkNesting refuses native syntax that is nested more deeply than MaxNesting.
-func checkNesting(path string, src []byte) hcl.Diagnostics {
+func mayBeTooDeep(src []byte) bool {
 	bound := bytes.Count(src, []byte("=="))
 	for _, c := range src {
 		bound += int(deepens[c])
 	}
-	if bound <= MaxNesting {
+	return bound > MaxNesting
+}
+
+// checkNesting refuses native syntax that is nested more deeply than MaxNesting.
+func checkNesting(path string, src []byte) hcl.Diagnostics {
+	if !mayBeTooDeep(src) {
 		return nil
 	}
 	// Tokens are a hundred times the size of their text, so look at the head of a huge file first.
@@ -119,6 +123,24 @@ func checkNesting(path string, src []byte) hcl.Diagnostics {
 		return errorAt(token.Range, "Nesting too deep", "Blocks, brackets, templates and operators are nested more than %d levels deep here.", MaxNesting)
 	}
 	return nil
+}
+
+// LoadTemplate parses a file for templatefile. It returns nil for one that is unreadable, invalid or past a limit.
+func LoadTemplate(path string) hclsyntax.Expression {
+	src, diags := readFile(path)
+	if diags != nil || checkText(path, src) != nil {
+		return nil
+	}
+	if mayBeTooDeep(src) {
+		if tokens, _ := hclsyntax.LexTemplate(src, path, hcl.InitialPos); firstTooDeep(tokens) != nil {
+			return nil
+		}
+	}
+	template, diags := hclsyntax.ParseTemplate(src, path, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil
+	}
+	return template
 }
 
 var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{

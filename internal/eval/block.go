@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"errors"
 	"hash/maphash"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,17 +11,6 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 )
-
-// Limits on repetition.
-const (
-	// MaxInstances is the most instances that one block may have in one module instance.
-	MaxInstances = 100_000
-	// MaxDeploymentInstances is the most that are evaluated in one deployment.
-	MaxDeploymentInstances = 2_000_000
-)
-
-// ErrTooManyInstances is the error of an expansion that is past a limit.
-var ErrTooManyInstances = errors.New("too many instances")
 
 // Instance is one instance of a block.
 type Instance struct {
@@ -89,7 +77,7 @@ func (s *Scope) expand(block *config.Block) Expansion {
 	if err != nil {
 		return Expansion{Err: err}
 	}
-	value, marks := value.Unmark()
+	value, marks := opened(value, repetition.Expr.Range()).Unmark()
 	expansion := Expansion{Marks: marks}
 	if symbol, ok := SymbolOf(value); ok {
 		expansion.Symbol = symbol
@@ -98,7 +86,7 @@ func (s *Scope) expand(block *config.Block) Expansion {
 	if block.Count != nil {
 		expansion.Instances, expansion.Err = counted(value, repetition.Expr.Range())
 	} else {
-		expansion.Instances, expansion.List, expansion.Err = keyed(value, repetition.Expr.Range())
+		expansion.Instances, expansion.List, expansion.Err = keyed(value, marks, repetition.Expr.Range())
 	}
 	expansion.Known = expansion.Err == nil
 	return expansion
@@ -120,7 +108,7 @@ func counted(value cty.Value, at hcl.Range) ([]Instance, error) {
 	return instances, nil
 }
 
-func keyed(value cty.Value, at hcl.Range) (instances []Instance, list bool, err error) {
+func keyed(value cty.Value, marks cty.ValueMarks, at hcl.Range) (instances []Instance, list bool, err error) {
 	if value.IsNull() || !value.CanIterateElements() {
 		return nil, false, &Error{at, "Invalid for_each argument"}
 	}
@@ -130,14 +118,13 @@ func keyed(value cty.Value, at hcl.Range) (instances []Instance, list bool, err 
 	ty := value.Type()
 	list = ty.IsListType() || ty.IsTupleType() || ty.IsSetType() && ty.ElementType() != cty.String && value.LengthInt() > 0
 	for key, element := range value.Elements() {
-		switch {
-		case list:
-			instances = append(instances, atKey(addr.IntKey(len(instances)), key, element))
-		case key.IsNull():
+		address := addr.IntKey(len(instances))
+		if !list && key.IsNull() {
 			return nil, false, &Error{at, "Invalid for_each set argument"}
-		default:
-			instances = append(instances, atKey(addr.StringKey(key.AsString()), key, element))
+		} else if !list {
+			address = addr.StringKey(key.AsString())
 		}
+		instances = append(instances, atKey(address, key.WithMarks(marks), element.WithMarks(marks)))
 	}
 	return instances, list, nil
 }
@@ -184,7 +171,7 @@ func (s *Scope) blockValue(address addr.Block, at hcl.Range) (cty.Value, error) 
 	}
 	if !expansion.Known || expansion.List {
 		whole := s.symbol(block, Instance{})
-		whole.Instance = nil
+		whole.Instance, whole.shape = nil, expansion.Symbol
 		if expansion.Symbol != nil && address.Mode != addr.Managed {
 			whole.Cause = max(whole.Cause, expansion.Symbol.Cause)
 		}
@@ -232,11 +219,11 @@ func (s *Scope) symbol(block *config.Block, instance Instance) *Symbol {
 	// Origin ends up in reports, and keys may be private.
 	origin := addr.Instance{Module: s.Path.WithoutKeys(), Block: block.Addr}
 	symbol := &Symbol{Cause: UntilApply, Origin: origin.String(), Instance: &address, term: maphash.String(termSeed, address.String())}
-	if block.Addr.Mode == addr.Data && !s.readAtApply(block, instance) || block.Addr.Mode == addr.Call && s.Callee(block) != nil {
+	if block.Addr.Mode == addr.Call || block.Addr.Mode == addr.Data && !s.readAtApply(block, instance) {
 		symbol.Cause = Unavailable
 	}
 	if block.Addr.Mode == addr.Call && s.Callee(block) == nil {
-		symbol.Cause, symbol.Origin = Unavailable, symbol.Origin+" (not installed)"
+		symbol.Origin += " (not installed)"
 	}
 	return symbol
 }

@@ -1,17 +1,12 @@
 package eval
 
 import (
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
-
-	"github.com/tfeach/tfeach/internal/addr"
 )
 
 var impure = []string{"bcrypt", "plantimestamp", "timestamp", "uuid"}
@@ -46,21 +41,57 @@ func (s *Scope) call(e *hclsyntax.FunctionCallExpr, bound *binding) (cty.Value, 
 	if value, ok := shortcut(name, args); ok {
 		return value, nil
 	}
-	fn, ok := functions[name]
-	if maker, reads := fileFunctions[name]; reads && !slices.ContainsFunc(args, HasSymbol) {
-		return s.read(name, maker(s.run.root.Dir), args), nil
+	if value, ok := s.find(name, e, args); ok {
+		return value, nil
 	}
+	if value, ok := s.read(name, args); ok {
+		return value, nil
+	}
+	if name == "setproduct" && product(args) > MaxSteps {
+		return cty.NilVal, ErrTooManyInstances
+	}
+	fn, ok := functions[name]
 	if !ok || !canCall(name, args) {
-		return derive(name+"()", args...), nil
+		return unknownCall(name, args), nil
 	}
 	value, err := invoke(fn, args)
-	if err != nil && slices.ContainsFunc(args, HasSymbol) {
-		return derive(name+"()", args...), nil
+	// Symbols in a set may turn out equal, and have no order.
+	if (err != nil || value.Type().IsSetType()) && slices.ContainsFunc(args, HasSymbol) {
+		return unknownCall(name, args), nil
 	}
 	if err != nil {
 		return failure(e.Range(), "Error in the call of "+name)
 	}
 	return value, nil
+}
+
+// unknownCall returns the symbol for a call that cannot be made.
+func unknownCall(name string, args []cty.Value) cty.Value {
+	value := derive(name+"()", args...)
+	if (name == "length" || name == "keys") && len(args) == 1 {
+		if collection, ok := SymbolOf(args[0]); ok && collection.shape != nil {
+			symbol, _ := SymbolOf(value)
+			symbol.Cause, symbol.Origin = collection.shape.Cause, collection.shape.Origin
+		}
+	}
+	if !slices.Contains(arranging, name) && name != "lookup" && name != "element" {
+		for _, arg := range args {
+			_, marks := arg.UnmarkDeep()
+			value = value.WithMarks(marks)
+		}
+	}
+	return value
+}
+
+// product multiplies the lengths of the sequences. A float cannot overflow.
+func product(args []cty.Value) float64 {
+	size := 1.0
+	for _, arg := range args {
+		if IsSequence(arg) {
+			size *= float64(Len(arg))
+		}
+	}
+	return size
 }
 
 // canCall reports whether the symbols in the arguments leave the result's shape known.
@@ -102,27 +133,12 @@ func invoke(fn function.Function, args []cty.Value) (cty.Value, error) {
 	return value, err
 }
 
-// read calls a function that reads files. One that fails may succeed where the
-// engine runs, so its result is a symbol.
-func (s *Scope) read(name string, fn function.Function, args []cty.Value) cty.Value {
-	value, err := invoke(fn, args)
-	if err != nil {
-		return derive(name+"()", args...)
-	}
-	path, _, _ := AsString(args[0])
-	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
-		path = filepath.Join(s.run.root.Dir, path)
-	}
-	if s.run.Private != nil && (strings.HasPrefix(path, "~") || s.run.Private(path)) {
-		return value.Mark(addr.Private)
-	}
-	return value
-}
-
 func (s *Scope) attempt(name string, e *hclsyntax.FunctionCallExpr, bound *binding) (cty.Value, error) {
 	for _, arg := range e.Args {
 		value, err := s.eval(arg, bound)
 		switch {
+		case pastLimit(err):
+			return cty.NilVal, err
 		case name == "try" && err == nil:
 			return deferBeside(value, value), nil
 		case name == "try":
@@ -133,109 +149,4 @@ func (s *Scope) attempt(name string, e *hclsyntax.FunctionCallExpr, bound *bindi
 		}
 	}
 	return failure(e.Range(), "No argument of "+name+" succeeded")
-}
-
-// shortcut answers the calls that the function library would spend time on for
-// each element of a long list, or that must see through symbols. Anything
-// unusual goes on to the library.
-func shortcut(name string, args []cty.Value) (cty.Value, bool) {
-	if len(args) == 0 {
-		return cty.NilVal, false
-	}
-	first := args[0]
-	plain, marks := first.Unmark()
-	switch {
-	case name == "length" && len(args) == 1 && (IsSequence(first) || IsMapping(first)):
-		return cty.NumberIntVal(int64(plain.LengthInt())).WithMarks(marks), true
-	case name == "element" && len(args) == 2:
-		return element(first, args[1])
-	case name == "lookup" && (len(args) == 2 || len(args) == 3):
-		return lookup(args)
-	case name == "sensitive" && len(args) == 1:
-		return first.Mark(addr.Sensitive), true
-	case name == "nonsensitive" && len(args) == 1:
-		marks = maps.Clone(marks)
-		delete(marks, addr.Sensitive)
-		return plain.WithMarks(marks), true
-	case collectionTypes[name] != cty.NilType && len(args) == 1 && !isSymbol(first):
-		value, err := conform(first, collectionTypes[name], nil)
-		return value, err == nil
-	case name == "distinct" && len(args) == 1:
-		seen := map[string]bool{}
-		return filterStrings(first, func(text string) bool {
-			repeated := seen[text]
-			seen[text] = true
-			return !repeated
-		})
-	case name == "matchkeys" && len(args) == 3 && Same(first, args[1]):
-		wanted := map[string]bool{}
-		if _, ok := filterStrings(args[2], func(text string) bool { wanted[text] = true; return true }); ok && !args[2].IsMarked() {
-			return filterStrings(first, func(text string) bool { return wanted[text] })
-		}
-	}
-	return cty.NilVal, false
-}
-
-var collectionTypes = map[string]cty.Type{
-	"tolist": cty.List(cty.DynamicPseudoType),
-	"toset":  cty.Set(cty.DynamicPseudoType),
-	"tomap":  cty.Map(cty.DynamicPseudoType),
-}
-
-func element(list, position cty.Value) (cty.Value, bool) {
-	if isSymbol(list) {
-		// Whether it wraps cannot be told, so element(L, i) is taken for L[i].
-		return derive("index", list, position), true
-	}
-	i, ok := AsInt(position)
-	if !ok || i < 0 || !IsSequence(list) || list.Type().IsSetType() || Len(list) == 0 {
-		return cty.NilVal, false
-	}
-	return list.Index(cty.NumberIntVal(int64(i % Len(list)))).WithSameMarks(position), true
-}
-
-func lookup(args []cty.Value) (cty.Value, bool) {
-	key, keyMarks, ok := AsString(args[1])
-	if symbol, unknown := SymbolOf(args[0]); unknown && ok && len(args) == 2 {
-		return symbol.attribute(key), true
-	}
-	if !ok || !IsMapping(args[0]) {
-		return cty.NilVal, false
-	}
-	value, err := attribute(args[0], key, hcl.Range{})
-	if err != nil && (len(args) == 2 || !HasSymbol(args[0]) && !HasSymbol(args[2])) {
-		return cty.NilVal, false
-	}
-	if err != nil {
-		value = args[2].WithSameMarks(args[0])
-	}
-	if Len(args[0]) <= maxRecordFields {
-		value = deferBeside(value, args[0])
-	}
-	return value.WithMarks(keyMarks), true
-}
-
-// maxRecordFields tells a record from a table that has an entry for each
-// instance, which lookup must not search for symbols on every call.
-const maxRecordFields = 100
-
-// filterStrings filters a non-empty sequence of unmarked strings into a list.
-func filterStrings(sequence cty.Value, keep func(string) bool) (cty.Value, bool) {
-	plain, marks := sequence.Unmark()
-	if !IsSequence(plain) || Len(plain) == 0 {
-		return cty.NilVal, false
-	}
-	var kept []cty.Value
-	for _, value := range Values(plain) {
-		if value.Type() != cty.String || value.IsMarked() || value.IsNull() {
-			return cty.NilVal, false
-		}
-		if keep(value.AsString()) {
-			kept = append(kept, value)
-		}
-	}
-	if len(kept) == 0 {
-		return cty.ListValEmpty(cty.String).WithMarks(marks), true
-	}
-	return cty.ListVal(kept).WithMarks(marks), true
 }

@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -43,32 +46,41 @@ func AsInt(v cty.Value) (int, bool) {
 }
 
 func (s *Scope) binary(e *hclsyntax.BinaryOpExpr, bound *binding) (cty.Value, error) {
-	left, err := s.eval(e.LHS, bound)
-	if err != nil {
-		return cty.NilVal, err
+	left, leftErr := s.eval(e.LHS, bound)
+	right, rightErr := s.eval(e.RHS, bound)
+	if e.Op.ShortCircuit != nil {
+		if value, ok := shortCircuit(e.Op, left, right); ok {
+			return value, nil
+		}
 	}
-	right, err := s.eval(e.RHS, bound)
-	if truth, ok := AsBool(left); ok && err != nil && e.Op.ShortCircuit != nil && truth == (e.Op == hclsyntax.OpLogicalOr) {
-		return cty.BoolVal(truth).WithSameMarks(left), nil
-	}
-	if err != nil {
+	if err := cmp.Or(leftErr, rightErr); err != nil {
 		return cty.NilVal, err
 	}
 	if comparesNull := e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual; comparesNull && left.IsNull() != right.IsNull() &&
 		!isSymbol(left) && !isSymbol(right) {
-		// Like cty, ignore what the collection holds: only its own marks count.
-		return cty.BoolVal(e.Op == hclsyntax.OpNotEqual).WithSameMarks(left, right), nil
+		// Terraform makes the result sensitive if anything in the collection is.
+		_, marks := cty.TupleVal([]cty.Value{left, right}).UnmarkDeep()
+		return cty.BoolVal(e.Op == hclsyntax.OpNotEqual).WithMarks(marks), nil
 	}
 	if HasSymbol(left) || HasSymbol(right) {
-		// Older engines do not short-circuit an unknown operand, so the result is known on some only.
-		for _, operand := range []cty.Value{left, right} {
-			if truth, ok := AsBool(operand); ok && e.Op.ShortCircuit != nil && truth == (e.Op == hclsyntax.OpLogicalOr) {
-				return deferBeside(cty.BoolVal(truth).WithSameMarks(operand), cty.TupleVal([]cty.Value{left, right})), nil
-			}
-		}
 		return derive(operators[e.Op], left, right), nil
 	}
 	return native(&hclsyntax.BinaryOpExpr{Op: e.Op, LHS: literal(left), RHS: literal(right)}, e.SrcRange)
+}
+
+// shortCircuit answers && and || where an operand is a symbol, or has failed and is cty.NilVal.
+func shortCircuit(op *hclsyntax.Operation, left, right cty.Value) (cty.Value, bool) {
+	for _, operands := range [][2]cty.Value{{left, right}, {right, left}} {
+		operand, other := operands[0], operands[1]
+		if truth, ok := AsBool(operand); ok && truth == (op == hclsyntax.OpLogicalOr) && (other == cty.NilVal || isSymbol(other)) {
+			// Older engines do not short-circuit an unknown operand, so the result is known on some only.
+			return deferBeside(cty.BoolVal(truth).WithSameMarks(operand, other), other), true
+		}
+	}
+	if isSymbol(left) || isSymbol(right) {
+		return derive(operators[op], left, right), true
+	}
+	return cty.NilVal, false
 }
 
 func (s *Scope) conditional(e *hclsyntax.ConditionalExpr, bound *binding) (cty.Value, error) {
@@ -106,13 +118,16 @@ func (s *Scope) comprehension(e *hclsyntax.ForExpr, bound *binding) (cty.Value, 
 	if err != nil {
 		return cty.NilVal, err
 	}
-	collection = opened(collection, e.SrcRange)
+	collection, collectionMarks := opened(collection, e.SrcRange).Unmark()
 	pairs, ok := elements(collection)
 	if !ok {
 		return failure(e.CollExpr.Range(), "Iteration over a value that is null or not a collection")
 	}
-	marks := []cty.ValueMarks{collection.Marks()}
-	var keys, values, undecided []cty.Value
+	if s.run.steps += len(pairs); s.run.steps > MaxSteps {
+		return cty.NilVal, ErrTooManyInstances
+	}
+	marks := []cty.ValueMarks{collectionMarks}
+	var keys, values, deciders, undecided []cty.Value
 	for _, pair := range pairs {
 		inner := bound.with(e.KeyVar, pair.key).with(e.ValVar, pair.value)
 		keep := cty.True
@@ -136,7 +151,7 @@ func (s *Scope) comprehension(e *hclsyntax.ForExpr, bound *binding) (cty.Value, 
 		value, valueErr := s.eval(e.ValExpr, inner)
 		switch {
 		case !decided || isSymbol(key) || isSymbol(collection):
-			undecided = append(undecided, keep, key, value)
+			deciders, undecided = append(deciders, keep, key), append(undecided, value)
 		case err != nil:
 			return cty.NilVal, err
 		case valueErr != nil:
@@ -147,7 +162,11 @@ func (s *Scope) comprehension(e *hclsyntax.ForExpr, bound *binding) (cty.Value, 
 	}
 	switch {
 	case len(undecided) > 0 || isSymbol(collection):
-		return derive("for", append(append(undecided, keys...), values...)...), nil
+		operands := slices.Concat(deciders, undecided, keys, values)
+		if isSymbol(collection) {
+			operands = append(operands, collection)
+		}
+		return shaped(derive("for", operands...), collection, deciders...).WithMarks(marks...), nil
 	case e.KeyExpr == nil:
 		return cty.TupleVal(values).WithMarks(marks...), nil
 	default:
@@ -202,7 +221,7 @@ func (s *Scope) splat(e *hclsyntax.SplatExpr, bound *binding) (cty.Value, error)
 	}
 	switch {
 	case unknown && !symbol.isScalar():
-		return derive("splat", results...), nil
+		return shaped(derive("splat", results...), plain).WithMarks(marks), nil
 	case !ty.IsListType() && !ty.IsSetType():
 		return cty.TupleVal(results).WithMarks(marks), nil
 	case len(results) == 0:

@@ -2,6 +2,8 @@ package eval
 
 import (
 	"math"
+	"math/big"
+	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -49,6 +51,14 @@ func (s *Scope) eval(expr hclsyntax.Expression, bound *binding) (cty.Value, erro
 			return value, nil
 		}
 	}
+	if s.run.depth == 0 {
+		s.run.steps = 0
+	}
+	if s.run.depth >= MaxDepth {
+		return cty.NilVal, ErrTooDeep
+	}
+	s.run.depth++
+	defer func() { s.run.depth-- }()
 	if bound == nil {
 		outermost := s.run.outermost
 		value, err := s.compute(expr, nil)
@@ -91,6 +101,8 @@ func (s *Scope) compute(expr hclsyntax.Expression, bound *binding) (cty.Value, e
 		}
 		value, rest, err := s.reference(e.Traversal)
 		if err != nil {
+			// The name may be bound the next time that this expression is evaluated.
+			s.run.outermost = 0
 			return cty.NilVal, err
 		}
 		return traverse(value, rest)
@@ -98,6 +110,7 @@ func (s *Scope) compute(expr hclsyntax.Expression, bound *binding) (cty.Value, e
 		if value, ok := s.lookup(splatItem, bound); ok {
 			return value, nil
 		}
+		s.run.outermost = 0
 	case *hclsyntax.RelativeTraversalExpr:
 		source, err := s.eval(e.Source, bound)
 		if err != nil {
@@ -221,7 +234,11 @@ func attribute(value cty.Value, name string, at hcl.Range) (cty.Value, error) {
 
 func index(collection, key cty.Value, at hcl.Range) (cty.Value, error) {
 	if plain, _ := key.Unmark(); isSymbol(collection) && plain.Type() == cty.String && !plain.IsNull() {
-		return attribute(collection, plain.AsString(), at)
+		value, err := attribute(collection, plain.AsString(), at)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return value.WithSameMarks(key), nil
 	}
 	if isSymbol(collection) || isSymbol(key) {
 		return derive("index", collection, key), nil
@@ -253,6 +270,9 @@ func AsString(v cty.Value) (string, cty.ValueMarks, bool) {
 	if v.IsNull() || !v.Type().IsPrimitiveType() {
 		return "", marks, false
 	}
+	if whole, ok := smallInt(v); ok {
+		return strconv.FormatInt(whole, 10), marks, true
+	}
 	if v.Type() != cty.String {
 		v, _ = convert.Convert(v, cty.String)
 	}
@@ -262,9 +282,12 @@ func AsString(v cty.Value) (string, cty.ValueMarks, bool) {
 func template(parts []cty.Value, at hcl.Range) (cty.Value, error) {
 	var text []byte
 	var marks []cty.ValueMarks
+	// Known text is joined, so that 80 and "80" beside a symbol give the same result.
+	var pieces []cty.Value
 	for _, part := range parts {
 		if isSymbol(part) {
-			return derive("template", parts...), nil
+			pieces, text = append(pieces, cty.StringVal(string(text)), part), nil
+			continue
 		}
 		piece, partMarks, ok := AsString(part)
 		if !ok {
@@ -272,5 +295,19 @@ func template(parts []cty.Value, at hcl.Range) (cty.Value, error) {
 		}
 		text, marks = append(text, piece...), append(marks, partMarks)
 	}
-	return cty.StringVal(string(text)).WithMarks(marks...), nil
+	last := cty.StringVal(string(text)).WithMarks(marks...)
+	if pieces != nil {
+		return derive("template", append(pieces, last)...), nil
+	}
+	return last, nil
+}
+
+// smallInt returns an unmarked number that fits an int64. Printing a big.Float is slow.
+func smallInt(v cty.Value) (int64, bool) {
+	if v.Type() != cty.Number {
+		return 0, false
+	}
+	number := v.AsBigFloat()
+	whole, accuracy := number.Int64()
+	return whole, accuracy == big.Exact && number.IsInt() && (whole != 0 || !number.Signbit())
 }

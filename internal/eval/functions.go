@@ -15,7 +15,7 @@ import (
 func init() { log.SetOutput(io.Discard) }
 
 // functions holds the pure built-in functions. A call of any other, such as
-// templatefile, abspath or a provider's, gives a symbol.
+// abspath or a provider's, gives a symbol.
 var functions = map[string]function.Function{
 	"abs":              stdlib.AbsoluteFunc,
 	"alltrue":          funcs.AllTrueFunc,

@@ -131,10 +131,7 @@ func (s *Scope) orderOfFor(e *hclsyntax.ForExpr, bound *binding) ([]string, bool
 		if !ok {
 			return nil, false
 		}
-		rank := make(map[string]int, len(written))
-		for i, name := range slices.Backward(written) {
-			rank[name] = i
-		}
+		rank := positions(written)
 		slices.SortStableFunc(pairs, func(a, b pair) int {
 			first, _, _ := AsString(a.key)
 			second, _, _ := AsString(b.key)

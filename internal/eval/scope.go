@@ -47,10 +47,11 @@ type evaluation struct {
 	root       *config.Module
 	deployment *config.Deployment
 	instances  int
+	templates  map[string]hclsyntax.Expression
 	// outermost is the depth of the outermost binding that the expression in progress has read.
 	outermost int
-	// nesting counts the named values in progress.
-	nesting int
+	// depth counts the expressions in progress, and steps the iterations that they have made.
+	depth, steps int
 }
 
 // Scope is one instance of a module. The scopes of a deployment are not safe for concurrent use.
@@ -66,6 +67,7 @@ type Scope struct {
 
 	named      map[name]*result
 	invariant  map[hclsyntax.Expression]result
+	searches   map[hclsyntax.Expression]search
 	expansions map[*config.Block]*Expansion
 	children   map[*config.Block][]*Scope
 }
@@ -84,7 +86,7 @@ type result struct {
 // NewRoot returns the root scope of a deployment. Without a deployment,
 // variables have their defaults and the workspace is unknown.
 func NewRoot(module *config.Module, deployment *config.Deployment, env Env) *Scope {
-	return newScope(module, &evaluation{Env: env, root: module, deployment: deployment})
+	return newScope(module, &evaluation{Env: env, root: module, deployment: deployment, templates: map[string]hclsyntax.Expression{}})
 }
 
 func newScope(module *config.Module, run *evaluation) *Scope {
@@ -93,6 +95,7 @@ func newScope(module *config.Module, run *evaluation) *Scope {
 		run:        run,
 		named:      map[name]*result{},
 		invariant:  map[hclsyntax.Expression]result{},
+		searches:   map[hclsyntax.Expression]search{},
 		expansions: map[*config.Block]*Expansion{},
 		children:   map[*config.Block][]*Scope{},
 	}
@@ -107,9 +110,6 @@ func (s *Scope) Eval(expr hclsyntax.Expression, instance Instance) (cty.Value, e
 	return s.eval(expr, instance.bound)
 }
 
-// maxNesting bounds a chain of locals, variables and outputs, and with it the stack.
-const maxNesting = 5000
-
 // once computes a named value, and reports a cycle through it as an error.
 func (s *Scope) once(key name, at hcl.Range, compute func() (cty.Value, error)) (cty.Value, error) {
 	if known, ok := s.named[key]; ok {
@@ -118,14 +118,9 @@ func (s *Scope) once(key name, at hcl.Range, compute func() (cty.Value, error)) 
 		}
 		return known.value, known.err
 	}
-	if s.run.nesting >= maxNesting {
-		return failure(at, "Chain of references too long")
-	}
 	s.named[key] = nil
 	outermost := s.run.outermost
-	s.run.nesting++
 	value, err := compute()
-	s.run.nesting--
 	s.run.outermost = outermost
 	s.named[key] = &result{value, err}
 	return value, err

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"hash/maphash"
 	"reflect"
 
@@ -36,6 +37,9 @@ type Symbol struct {
 	term uint64
 	// module is set while the symbol is a module instance, whose outputs are read on demand.
 	module *Scope
+	// shape, if set, is what the length and keys of the collection rest on. They
+	// may be known at plan time even though its elements are not.
+	shape *Symbol
 }
 
 var (
@@ -95,7 +99,9 @@ func WorstSymbol(values ...cty.Value) *Symbol {
 			continue
 		}
 		for _, part := range cty.DeepValues(v) {
-			if symbol, ok := SymbolOf(part); ok && (worst == nil || symbol.Cause > worst.Cause) {
+			if symbol, ok := SymbolOf(part); ok && symbol.Cause == UntilApply {
+				return symbol
+			} else if ok && worst == nil {
 				worst = symbol
 			}
 		}
@@ -104,7 +110,7 @@ func WorstSymbol(values ...cty.Value) *Symbol {
 }
 
 // derive returns the symbol for the result of an operation that cannot be
-// carried out. cty.NilVal stands for an operand that failed.
+// carried out, with the operands' own marks. cty.NilVal stands for an operand that failed.
 func derive(operation string, operands ...cty.Value) cty.Value {
 	symbol := &Symbol{Origin: operation}
 	if worst := WorstSymbol(operands...); worst != nil {
@@ -116,12 +122,24 @@ func derive(operation string, operands ...cty.Value) cty.Value {
 		digest(hash, operand)
 	}
 	symbol.term = hash.Sum64()
-	return symbol.value()
+	return symbol.value().WithSameMarks(operands...)
+}
+
+// shaped records what the length and keys of a new symbol rest on: the shape of
+// a collection, and the values that decide which elements are kept.
+func shaped(derived, collection cty.Value, deciders ...cty.Value) cty.Value {
+	if source, ok := SymbolOf(collection); ok {
+		deciders = append(deciders, cmp.Or(source.shape, source).value())
+	}
+	symbol, _ := SymbolOf(derived)
+	symbol.shape = WorstSymbol(deciders...)
+	return derived
 }
 
 // attribute returns the symbol for one attribute of s.
 func (s *Symbol) attribute(name string) cty.Value {
 	derived := *s
+	derived.module, derived.shape = nil, nil
 	derived.term = maphash.Comparable(termSeed, struct {
 		term uint64
 		name string
@@ -134,7 +152,7 @@ func (s *Symbol) attribute(name string) cty.Value {
 
 // isScalar reports whether the symbol is certainly not a list.
 func (s *Symbol) isScalar() bool {
-	return s.Instance != nil && (s.Attribute == "" || s.Attribute == "id" || s.Attribute == "arn")
+	return s.Instance != nil && (s.Attribute == "" || s.Instance.Block.Mode != addr.Call && (s.Attribute == "id" || s.Attribute == "arn"))
 }
 
 // Same reports whether two values have the same type, content, order and
@@ -161,13 +179,13 @@ func digest(hash *maphash.Hash, v cty.Value) {
 		write("error")
 		return
 	}
+	if v.HasMark(addr.Sensitive) {
+		write("sensitive")
+	}
 	if symbol, ok := SymbolOf(v); ok {
 		write("symbol")
 		maphash.WriteComparable(hash, symbol.term)
 		return
-	}
-	if v.HasMark(addr.Sensitive) {
-		write("sensitive")
 	}
 	v, _ = v.Unmark()
 	ty := v.Type()
@@ -178,7 +196,12 @@ func digest(hash *maphash.Hash, v cty.Value) {
 		write("string")
 		write(v.AsString())
 	case ty == cty.Number:
-		write(v.AsBigFloat().Text('g', 40))
+		if whole, ok := smallInt(v); ok {
+			write("integer")
+			maphash.WriteComparable(hash, whole)
+		} else {
+			write(v.AsBigFloat().Text('g', 40))
+		}
 	case ty == cty.Bool:
 		maphash.WriteComparable(hash, v.True())
 	default:
