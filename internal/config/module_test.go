@@ -149,7 +149,7 @@ func TestBrokenModules(t *testing.T) {
 }
 
 func TestOldSyntax(t *testing.T) {
-	const old = `variable "v" { type = "list", default = [] }
+	const old = `variable "v" { type = "list", default = ["a"] }
 
 module "m" {
   tags { "Owner" = "ops" }
