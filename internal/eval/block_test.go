@@ -93,10 +93,11 @@ func TestOrder(t *testing.T) {
 		`{ for n in local.names : n => 1 if n != "c" }`:    `[["b"] ["a"]]`,
 		`{ for n in toset(local.names) : upper(n) => 1 }`:  `[["B"] ["C"] ["A"]]`,
 		`merge({ z = 1 }, zipmap(local.names, [1, 2, 3]))`: `[["z"] ["b"] ["c"] ["a"]]`,
-		`net.first`:   `[["b"] ["c"] ["a"]]`,
-		`var.ordered`: `[["a"] ["b"]]`,
-		`var.mixed`:   "unknown",
-		`var.unset`:   "unknown",
+		`net.first`:        `[["b"] ["c"] ["a"]]`,
+		`var.ordered`:      `[["a"] ["b"]]`,
+		`{ a = 1, b = 2 }`: "unknown",
+		`var.mixed`:        "unknown",
+		`var.unset`:        "unknown",
 	} {
 		scope := rootIn(t, unpack(t, `
 variable "ordered" {

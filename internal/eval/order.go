@@ -64,7 +64,7 @@ func (s *Scope) order(expr hclsyntax.Expression, bound *binding) ([]string, bool
 	case *hclsyntax.ScopeTraversalExpr:
 		return s.orderOfReference(e, value)
 	default:
-		return names(value)
+		return trivialOrder(value)
 	}
 }
 
@@ -91,7 +91,7 @@ func (s *Scope) orderOfCall(e *hclsyntax.FunctionCallExpr, value cty.Value, boun
 			}
 		}
 	}
-	return names(value)
+	return trivialOrder(value)
 }
 
 func (s *Scope) orderOfReference(e *hclsyntax.ScopeTraversalExpr, value cty.Value) ([]string, bool) {
@@ -120,7 +120,7 @@ func (s *Scope) orderOfReference(e *hclsyntax.ScopeTraversalExpr, value cty.Valu
 		sorted, ok := names(value)
 		return sorted, ok && (written == nil || slices.Equal(written, sorted))
 	}
-	return names(value)
+	return trivialOrder(value)
 }
 
 func (s *Scope) orderOfFor(e *hclsyntax.ForExpr, bound *binding) ([]string, bool) {
@@ -152,6 +152,12 @@ func (s *Scope) orderOfFor(e *hclsyntax.ForExpr, bound *binding) ([]string, bool
 		keys = append(keys, name)
 	}
 	return keys, true
+}
+
+// trivialOrder serves a map or set with no list behind it, which has an order only if there is no choice.
+func trivialOrder(collection cty.Value) ([]string, bool) {
+	texts, ok := names(collection)
+	return texts, ok && len(texts) < 2
 }
 
 // names returns the keys of a mapping or the strings of a sequence, in the engine's order.
