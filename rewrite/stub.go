@@ -1,3 +1,5 @@
+//go:build !wip
+
 package rewrite
 
 import "github.com/tfeach/tfeach/internal/config"

@@ -1,0 +1,287 @@
+//go:build wip
+
+package rewrite
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+
+	"github.com/tfeach/tfeach/internal/eval"
+)
+
+// source is a list whose elements stand, in order, for a block's instances
+// wherever its guards hold. Keys are made from the elements.
+type source struct {
+	list code
+	// limit is the number of leading elements that count, or "" for all.
+	limit string
+	// origins are the user's own lists that it is made of.
+	origins []expression
+	// mapping is the map that list holds the keys of, if it does.
+	mapping expression
+	// factors are the lists that a product combines, outermost first.
+	factors []*source
+	// made reports a list that tfeach put together, which gets a local of its own.
+	made bool
+	// iterator names one element.
+	iterator string
+	// fixed is the key where it is not inferred from the elements.
+	fixed *choice
+	// export is set where the list is an output that a called module has yet to get.
+	export *export
+}
+
+// elements returns the text of the list, cut to its limit.
+func (s *source) elements(list string) string {
+	if s.limit == "" {
+		return list
+	}
+	return "slice(" + list + ", 0, " + s.limit + ")"
+}
+
+func (s *source) cutTo(size code) *source {
+	cut := *s
+	cut.limit = size.text
+	return &cut
+}
+
+func (j *job) listSource(list code) *source {
+	s := &source{list: list, origins: []expression{list.expr}, iterator: iteratorFor(nameOf(list.expr), j.Block.Addr.Name)}
+	if s.mapping = argumentOf(j.unit.resolve(list.expr), "keys"); s.mapping != nil {
+		s.iterator = "key"
+	}
+	return s
+}
+
+// sources returns the lists that could stand for the instances, best first.
+func (j *job) sources() []*source {
+	own := j.sourcesOf(j.shape)
+	var same, kin, parallel []*source
+	for _, use := range j.uses {
+		r := use.read
+		if r == nil || !r.direct || !r.shared() {
+			continue
+		}
+		siblings, _ := j.unit.siblingsIn(r.list)
+		for _, s := range siblings {
+			switch other := j.unit.converted(s.block); {
+			case other == nil || other.source.export != nil && other.shape.size.id() != j.shape.size.id():
+			case other.shape.size.id() == j.shape.size.id():
+				same = append(same, other.inherited())
+			case !j.unit.Unseen && !j.wraps(r) && j.shape.kind != product:
+				kin = append(kin, other.inherited().cutTo(j.shape.size))
+			}
+		}
+		if len(siblings) == 0 && j.isIdentity(use) {
+			parallel = append(parallel, j.listSource(j.unit.code(r.list)).cutTo(j.shape.size))
+		}
+	}
+	// A sibling over the same list needs no cutting.
+	kin = slices.DeleteFunc(kin, func(k *source) bool { return len(own) > 0 && j.unit.sameList(k, own[0]) })
+	if len(own) > 0 && !slices.ContainsFunc(j.uses, func(use use) bool { return j.readsOrigin(use.read, own[0]) }) {
+		return slices.Concat(same, kin, own, parallel)
+	}
+	return slices.Concat(same, own, kin, parallel)
+}
+
+// inherited returns a converted job's source with its key, for another member of its family.
+func (j *job) inherited() *source {
+	s, key := *j.source, j.choice
+	key.why = "it shares the keys of " + j.Block.Addr.String()
+	s.fixed = &key
+	return &s
+}
+
+func (u *unit) sameList(a, b *source) bool { return u.identity(a.list.expr) == u.identity(b.list.expr) || a.list.id() == b.list.id() }
+
+func (j *job) readsOrigin(r *read, s *source) bool {
+	u := j.unit
+	return r != nil && slices.ContainsFunc(s.origins, func(origin expression) bool {
+		return u.identity(origin) == u.identity(r.list) || u.identity(origin) == u.identity(u.project(r.list).base)
+	})
+}
+
+// isIdentity reports that a list read by position says which instance this is, and is not handed out in turn.
+func (j *job) isIdentity(use use) bool {
+	r := use.read
+	if j.wraps(r) || j.unit.Unseen && !r.certain() {
+		return false
+	}
+	f, list := useOfField(use.mention, r.node, nil), nameOf(r.list)
+	argument := meaningOf(f.argument)
+	switch {
+	case f.alone && argument.identifies() && (argument.role == naming || !r.wraps || meaningOf(list).role != qualifying):
+		return !j.unit.Unseen || !r.wraps || j.shape.kind == number
+	case f.field != "" && meaningOf(f.field).role == naming || f.field == "" && meaningOf(list).role == naming:
+		return !r.wraps || !j.unit.Unseen && !cosmetic(use.names())
+	default:
+		return j.shape.kind == number && related(nameOf(j.shape.size.expr), list)
+	}
+}
+
+// sourcesOf returns lists that have the length of a shape for any input, guards aside.
+func (j *job) sourcesOf(s *shape) []*source {
+	switch s.kind {
+	case length:
+		return []*source{j.measured(s.list)}
+	case least:
+		var sources []*source
+		for _, part := range s.parts {
+			for _, whole := range j.sourcesOf(part) {
+				sources = append(sources, whole.cutTo(s.size))
+			}
+		}
+		return sources
+	case product:
+		return j.productSources(s)
+	case greatest:
+		return j.longestSources(s)
+	case sum:
+		return j.joined(s.parts, func(lists []code) string { return "concat(" + lists[0].text + ", " + lists[1].text + ")" })
+	case either:
+		return j.joined(s.parts, func(lists []code) string {
+			return s.condition.branch() + " ? " + lists[0].branch() + " : " + lists[1].text
+		})
+	default:
+		return nil
+	}
+}
+
+// measured returns the source for length(list), as the block reads it.
+func (j *job) measured(list expression) *source {
+	u := j.unit
+	if s := j.exportedSource(list); s != nil {
+		return s
+	}
+	if m := argumentOf(u.resolve(list), "values"); m != nil && !j.readsFieldsOf(list) {
+		list = m
+	}
+	text := u.code(list).text
+	ty := u.declaredType(list)
+	isMap, isSet := ty.IsMapType() || ty.IsObjectType(), ty.IsSetType()
+	for _, value := range u.values(list) {
+		isMap, isSet = isMap || eval.IsMapping(value), isSet || value.Type().IsSetType()
+	}
+	for _, use := range j.uses {
+		r := use.read
+		if r == nil || !r.direct {
+			continue
+		}
+		if isMap && u.identity(r.list) == u.identity(list) {
+			// Before 0.12 a map with the keys 0, 1, ... often stood for a list.
+			s := j.listSource(parse("[for i in range(length(" + text + ")) : " + text + "[i]]"))
+			s.made, s.origins = true, []expression{list}
+			return s
+		}
+		name, args := callOf(u.resolve(r.list))
+		if len(args) != 1 || u.identity(args[0]) != u.identity(list) {
+			continue
+		}
+		if name == "tolist" || name == "sort" {
+			return j.listSource(u.code(r.list))
+		}
+		isMap = isMap || name == "keys" || name == "values"
+	}
+	s := j.listSource(u.code(list))
+	switch {
+	case isMap:
+		s.list, s.mapping, s.iterator = parse("keys("+text+")"), list, "key"
+	case isSet:
+		s.list = parse("tolist(" + text + ")")
+	}
+	return s
+}
+
+// readsFieldsOf reports that a list is a local of its own, which the module treats as a list.
+func (j *job) readsFieldsOf(list expression) bool {
+	return nameUnder(list, "local") != "" && slices.ContainsFunc(j.unit.fieldUses(list), func(f fieldUse) bool { return meaningOf(f.field).role == naming })
+}
+
+// sharedKey is the key of the one instance that stands for a whole list.
+const sharedKey = `["shared"]`
+
+// joined returns the source that join makes of a list for each part, if each has one.
+func (j *job) joined(parts []*shape, join func([]code) string) []*source {
+	s := &source{made: true}
+	var lists []code
+	for _, part := range parts {
+		text := sharedKey
+		if inner := j.sourcesOf(part); len(inner) > 0 && inner[0].export == nil {
+			text = inner[0].elements(inner[0].list.text)
+			s.origins, s.iterator = append(s.origins, inner[0].origins...), cmp.Or(s.iterator, inner[0].iterator)
+		} else if part.kind != fixed || part.value != 1 {
+			return nil
+		}
+		lists = append(lists, parse(guarded(part.guards, parse(text).branch(), "[]")))
+	}
+	if len(s.origins) == 0 {
+		return nil
+	}
+	s.list = parse(join(lists))
+	return []*source{s}
+}
+
+// longestSources takes each element from the first of the lists that reaches its position.
+func (j *job) longestSources(s *shape) []*source {
+	parts := flattened(s)
+	join := func(lists []code) string {
+		reads := make([]string, len(lists))
+		for i, list := range lists {
+			reads[i] = list.operand() + "[i]"
+		}
+		return "[for i in range(" + s.size.text + ") : " + callText("try", reads) + "]"
+	}
+	sources := j.joined(parts, join)
+	if len(parts) == 2 {
+		sources = append(sources, j.joined([]*shape{parts[1], parts[0]}, join)...)
+	}
+	return sources
+}
+
+func flattened(s *shape) []*shape {
+	var parts []*shape
+	for _, part := range s.parts {
+		switch {
+		case part.kind == greatest && len(part.guards) == 0:
+			parts = append(parts, flattened(part)...)
+		case !part.isZero():
+			parts = append(parts, part)
+		}
+	}
+	// A constant is the last resort, whatever its place.
+	slices.SortStableFunc(parts, func(a, b *shape) int { return cmp.Compare(a.value, b.value) })
+	return parts
+}
+
+// callText spells a call, with an argument on each line if it is long.
+func callText(function string, args []string) string { return function + "(" + itemsText(args) + ")" }
+
+func itemsText(items []string) string {
+	if line := strings.Join(items, ", "); len(line) <= maxInline {
+		return line
+	}
+	return "\n" + strings.Join(items, ",\n") + ",\n"
+}
+
+// isLone reports that a shape takes a branch that is one instance in place of a list's.
+// Without a scope it reports whether it can.
+func (s *shape) isLone(scope *eval.Scope) bool {
+	if s.kind != either {
+		return slices.ContainsFunc(s.parts, func(part *shape) bool { return part.isLone(scope) })
+	}
+	for i, part := range s.parts {
+		if scope != nil {
+			value, _ := scope.Eval(s.condition.expr, eval.Instance{})
+			if truth, known := eval.AsBool(value); known && truth != (i == 0) {
+				continue
+			}
+		}
+		if part.kind == fixed && part.value == 1 || part.isLone(scope) {
+			return true
+		}
+	}
+	return false
+}
+
