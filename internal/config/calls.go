@@ -21,6 +21,12 @@ func (t *Tree) Callers(dir string) []string { return t.info(dir).callers }
 // Callees returns the existing local modules that this one calls. A broken module's are recovered from its text.
 func (t *Tree) Callees(dir string) []string { return t.info(dir).callees }
 
+// MissingCallees returns the folders that a module calls by a local path, and that hold no module.
+func (t *Tree) MissingCallees(dir string) []string { return t.info(dir).missing }
+
+// Sharers returns the modules that have a file in common with this one, through a symbolic link.
+func (t *Tree) Sharers(dir string) []string { return t.info(dir).sharers }
+
 // Units returns the folders of the Terragrunt units whose source is, or may be, this module.
 func (t *Tree) Units(root string) []string {
 	return sortedSet(slices.Concat(t.info(root).units, t.info(root).possibleUnits))
@@ -63,6 +69,12 @@ func (t *Tree) link(units []unit) {
 		}
 		for _, target := range t.modules[dir].links {
 			t.linkers[target] = append(t.linkers[target], dir)
+		}
+	}
+	for target := range t.linkers {
+		twins := t.Twins(target)
+		for _, dir := range twins {
+			t.modules[dir].sharers = sortedSet(slices.Concat(t.modules[dir].sharers, twins))
 		}
 	}
 	t.attachUnits(units, dirs)

@@ -36,8 +36,11 @@ type summary struct {
 	hasState bool
 	// callees and callers are sorted folders.
 	callees, callers []string
+	// missing holds the folders that it calls, and that hold no module.
+	missing []string
 	// links holds the targets of the files that are symbolic links.
 	links      []string
+	sharers    []string
 	gitSources []string
 	// units holds the Terragrunt units that use the module; possibleUnits those that may.
 	units, possibleUnits []string
@@ -143,7 +146,8 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 		maps.Copy(s.modules, fresh)
 		dirs = nil
 		for _, info := range fresh {
-			info.callees = slices.DeleteFunc(info.callees, func(dir string) bool { return !s.hasModule(dir) })
+			info.missing = slices.DeleteFunc(slices.Clone(info.callees), s.hasModule)
+			info.callees = slices.DeleteFunc(info.callees, func(dir string) bool { return slices.Contains(info.missing, dir) })
 			dirs = append(dirs, info.callees...)
 		}
 	}

@@ -23,10 +23,7 @@ type callPaths struct {
 }
 
 // selected reports whether the paths select a module.
-func (r *run) selected(dir string) bool {
-	_, found := slices.BinarySearch(r.tree.Selected(), dir)
-	return found
-}
+func (r *run) selected(dir string) bool { return contains(r.tree.Selected(), dir) }
 
 // selects reports whether the user wants a block converted or moved. An installed
 // module is outside the tree, so no path can select it or leave it out.
@@ -57,22 +54,23 @@ func (r *run) excluded(module *config.Module, block *config.Block) (addr.Finding
 // chosenKey returns the fields that the user chose for a block. The command
 // line wins over a comment, and a comment over the settings file.
 func (r *run) chosenKey(module *config.Module, block *config.Block) []string {
-	from := func(keys map[string][]string) (fields []string) {
-		// The longest address is the most exact.
-		longest := -1
-		for _, address := range slices.Sorted(maps.Keys(keys)) {
-			if len(address) > longest && r.matches(address, module.Dir, block.Addr) {
-				longest, fields = len(address), keys[address]
-			}
-		}
-		return fields
-	}
-	for _, fields := range [][]string{from(r.opts.Keys), block.Key, from(r.tree.Settings.Keys)} {
+	for _, fields := range [][]string{r.keyFrom(r.opts.Keys, module.Dir, block), block.Key, r.keyFrom(r.tree.Settings.Keys, module.Dir, block)} {
 		if len(fields) > 0 {
 			return fields
 		}
 	}
 	return nil
+}
+
+// keyFrom returns the fields under the longest address that fits a block, which is the most exact.
+func (r *run) keyFrom(keys map[string][]string, dir string, block *config.Block) (fields []string) {
+	longest := -1
+	for _, address := range slices.Sorted(maps.Keys(keys)) {
+		if len(address) > longest && r.matches(address, dir, block.Addr) {
+			longest, fields = len(address), keys[address]
+		}
+	}
+	return fields
 }
 
 // matches reports whether a pattern fits a block's address in its module or, as a plan prints it, from a root.

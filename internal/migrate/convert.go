@@ -1,0 +1,150 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/rewrite"
+)
+
+// planFunc decides the edits. It is rewrite.Plan, except in tests of the self-check.
+type planFunc func(rewrite.Input) *rewrite.Result
+
+// Convert works out the conversion of the selected modules. It writes nothing:
+// the patch is in the report's Changes.
+func Convert(ctx context.Context, opts Options) (*report.Report, error) {
+	return convertWith(ctx, opts, rewrite.Plan)
+}
+
+func convertWith(ctx context.Context, opts Options, plan planFunc) (*report.Report, error) {
+	r, err := newRun(ctx, opts, repeats)
+	if err != nil {
+		return nil, err
+	}
+	var verified []*deployment
+	rep, components, err := r.eachComponent("Converting", func(c *component) {
+		c.convert(plan, true)
+		if opts.Verify && len(c.rep.Changes) > 0 {
+			c.changed = c.deployed()
+		}
+	})
+	if err != nil || !opts.Verify {
+		return rep, err
+	}
+	for _, c := range components {
+		verified = append(verified, c.changed...)
+	}
+	rep.Verdicts, err = r.verifyChanges(verified, rep.Changes)
+	return rep, err
+}
+
+// Check reports the blocks that can shift, and the traps that no conversion
+// fixes. It starts no program, so of the states it reads only local files.
+func Check(ctx context.Context, opts Options) (*report.Report, error) {
+	r, err := newRun(ctx, opts, func(m *config.Module) bool { return repeats(m) || slices.ContainsFunc(m.Blocks, hasDynamicRules) })
+	if err != nil {
+		return nil, err
+	}
+	r.offline = true
+	rep, _, err := r.eachComponent("Checking", func(c *component) {
+		c.convert(rewrite.Plan, false)
+		c.noteTraps()
+	})
+	if err != nil {
+		return nil, err
+	}
+	rep.Changes, rep.Scripts, rep.Moves = nil, nil, nil
+	return rep, nil
+}
+
+func repeats(m *config.Module) bool { return len(repeated(m)) > 0 }
+
+// eachComponent does the work on all components in parallel, and merges their reports.
+func (r *run) eachComponent(stage string, work func(*component)) (*report.Report, []*component, error) {
+	if err := r.checkSelectors(); err != nil {
+		return nil, nil, err
+	}
+	components := r.components()
+	var group errgroup.Group
+	var done atomic.Int64
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, c := range components {
+		group.Go(func() error {
+			if err := r.ctx.Err(); err != nil {
+				return err
+			}
+			work(c)
+			// Syntax trees and values are many times the size of the source.
+			c.workspace = workspace{}
+			r.progress(stage, int(done.Add(1)), len(components))
+			return nil
+		})
+	}
+	if err := cmp.Or(group.Wait(), r.ctx.Err()); err != nil {
+		return nil, nil, err
+	}
+	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
+	r.reportBroken(rep)
+	for _, c := range components {
+		if c.err != nil {
+			return nil, nil, c.err
+		}
+		rep.Blocks = append(rep.Blocks, c.rep.Blocks...)
+		rep.Deployments = append(rep.Deployments, c.rep.Deployments...)
+		rep.Moves = append(rep.Moves, c.rep.Moves...)
+		rep.Notes = append(rep.Notes, c.rep.Notes...)
+		rep.Changes = append(rep.Changes, c.rep.Changes...)
+		rep.Scripts = append(rep.Scripts, c.rep.Scripts...)
+		rep.Errors = append(rep.Errors, c.rep.Errors...)
+	}
+	r.noteMissing(rep)
+	sortReport(rep)
+	return rep, components, nil
+}
+
+// reportBroken adds the diagnostics of the selected modules and of their callers.
+func (r *run) reportBroken(rep *report.Report) {
+	for _, dir := range closure(r.tree.Selected(), r.tree.Callers) {
+		diags := r.tree.Diags(dir)
+		if len(diags) == 0 {
+			continue
+		}
+		rep.Errors = append(rep.Errors, diags...)
+		module := r.tree.Load(dir)
+		for _, diag := range diags {
+			if diag.Subject == nil {
+				continue
+			}
+			if file := module.File(diag.Subject.Filename); file != nil && file.Src != nil && !file.JSON {
+				rep.Sources[file.Path] = file.Src
+			}
+		}
+	}
+}
+
+func sortReport(rep *report.Report) {
+	slices.SortStableFunc(rep.Blocks, func(a, b report.Block) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(rep.Notes, func(a, b report.Note) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
+	})
+	rep.Notes = slices.Compact(rep.Notes)
+	slices.SortStableFunc(rep.Deployments, func(a, b report.Deployment) int { return strings.Compare(a.Root, b.Root) })
+	slices.SortStableFunc(rep.Moves, func(a, b report.Move) int { return strings.Compare(a.Root, b.Root) })
+	slices.Sort(rep.Scripts)
+	// Roots may share a variable file, and with it a mistake.
+	seen := map[string]bool{}
+	rep.Errors = slices.DeleteFunc(rep.Errors, func(diag *hcl.Diagnostic) bool {
+		repeat := seen[diag.Error()]
+		seen[diag.Error()] = true
+		return repeat
+	})
+}

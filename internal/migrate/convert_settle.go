@@ -1,0 +1,226 @@
+package migrate
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/patch"
+	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/rewrite"
+)
+
+// attempt is one rewrite of a component, on its way through the checks.
+type attempt struct {
+	*component
+	result *rewrite.Result
+	// converted holds the outcomes that change code, by module and block.
+	converted map[string]map[addr.Block]*rewrite.Outcome
+	// edited holds the new text of each file, and rewritten the modules of those files.
+	edited    map[*config.File][]byte
+	rewritten map[string]*config.Module
+	after     *modules
+	pairings  []*pairing
+
+	changes []patch.Change
+	scripts []string
+	moves   []report.Move
+	notes   map[rewrite.BlockID][]addr.Finding
+	// rejected holds the blocks that the next attempt must leave.
+	rejected map[rewrite.BlockID]addr.Finding
+}
+
+// convert plans again until every converted block passes all the checks. Each
+// round leaves at least one more block. Only a patch needs the self-check.
+func (c *component) convert(plan planFunc, forPatch bool) {
+	c.vetoes = map[rewrite.BlockID]addr.Finding{}
+	c.load(plan)
+	input := c.input()
+	for c.ctx.Err() == nil {
+		a := c.newAttempt(plan(input))
+		steps := []func(){a.apply, a.checkShared, a.pair, a.selfCheck, a.move, a.noteConsumers}
+		if !forPatch {
+			steps = []func(){a.apply, a.checkShared, a.pair, a.move}
+		}
+		for _, step := range steps {
+			if len(a.converted) > 0 && len(a.rejected) == 0 {
+				step()
+			}
+		}
+		if len(a.rejected) == 0 {
+			a.report()
+			return
+		}
+		known := len(c.vetoes)
+		if maps.Copy(c.vetoes, a.rejected); len(c.vetoes) == known {
+			c.err = fmt.Errorf("a block in %s failed its checks and was converted again; this is a bug in tfeach", c.rel(c.dirs[0]))
+			return
+		}
+	}
+}
+
+func (c *component) newAttempt(result *rewrite.Result) *attempt {
+	a := &attempt{
+		component: c, result: result, converted: map[string]map[addr.Block]*rewrite.Outcome{},
+		notes: map[rewrite.BlockID][]addr.Finding{}, rejected: map[rewrite.BlockID]addr.Finding{},
+	}
+	for _, outcome := range result.Blocks {
+		if outcome.Converted() {
+			if a.converted[outcome.ID.Dir] == nil {
+				a.converted[outcome.ID.Dir] = map[addr.Block]*rewrite.Outcome{}
+			}
+			a.converted[outcome.ID.Dir][outcome.ID.Block] = outcome
+		}
+	}
+	return a
+}
+
+// reject leaves the suspects, which are blocks of the module in dir. With none
+// it leaves every converted block of that module or, failing that, of the component.
+func (a *attempt) reject(dir string, suspects []addr.Block, finding addr.Finding) {
+	if len(suspects) == 0 {
+		suspects = slices.Collect(maps.Keys(a.converted[dir]))
+	}
+	if len(suspects) == 0 {
+		for other := range a.converted {
+			a.reject(other, nil, finding)
+		}
+	}
+	for _, block := range suspects {
+		if id := (rewrite.BlockID{Dir: dir, Block: block}); a.rejected[id].Code == "" {
+			a.rejected[id] = finding
+		}
+	}
+}
+
+// apply makes the edits in memory, and parses the result.
+func (a *attempt) apply() {
+	a.edited, a.rewritten = map[*config.File][]byte{}, map[string]*config.Module{}
+	unclaimed := len(a.result.Edits)
+	for _, dir := range a.dirs {
+		module, texts := a.before.load(dir), map[string][]byte{}
+		for _, file := range module.Files {
+			edits, ok := a.result.Edits[file]
+			if !ok {
+				continue
+			}
+			unclaimed--
+			text, err := patch.Apply(file.Src, edits)
+			switch {
+			case err != nil:
+				a.fail(dir, nil, "In %s, %v.", a.rel(file.Path), err)
+			case bytes.Equal(text, file.Src):
+			case file.JSON:
+				a.fail(dir, nil, "The rewrite edits %s, which is JSON.", a.rel(file.Path))
+			default:
+				texts[file.Path], a.edited[file] = text, text
+			}
+		}
+		if len(texts) == 0 && a.converted[dir] == nil {
+			continue
+		}
+		a.rewritten[dir] = module.With(texts)
+		for _, diag := range a.rewritten[dir].Diags.Errs() {
+			a.fail(dir, nil, "The rewritten code does not load: %v", diag)
+		}
+	}
+	if unclaimed > 0 {
+		a.fail("", nil, "The rewrite edits a module that is not part of the conversion.")
+	}
+	a.after = a.before.with(a.rewritten)
+}
+
+// checkShared rejects an edit to a linked file unless every module that includes the file makes the same one.
+func (a *attempt) checkShared() {
+	for _, dir := range slices.Sorted(maps.Keys(a.rewritten)) {
+		for _, file := range a.before.load(dir).Files {
+			text := a.edited[file]
+			if text == nil {
+				continue
+			}
+			for _, twin := range a.tree.Twins(file.Real) {
+				if !slices.ContainsFunc(a.before.load(twin).Files, func(f *config.File) bool { return f.Real == file.Real && bytes.Equal(a.edited[f], text) }) {
+					a.reject(dir, a.namedIn(dir, file), addr.Finding{
+						Code:    addr.SharedFile,
+						Message: fmt.Sprintf("%s is also part of the module in %s, which would not be changed in the same way.", a.rel(file.Real), a.folder(twin)),
+					})
+				}
+			}
+		}
+	}
+}
+
+// namedIn returns the converted blocks that a file declares or mentions.
+func (a *attempt) namedIn(dir string, file *config.File) []addr.Block {
+	var blocks []addr.Block
+	for address, outcome := range a.converted[dir] {
+		declares := slices.ContainsFunc(outcome.Block.Parts, func(part config.Part) bool { return part.File == file })
+		if declares || bytes.Contains(file.Src, []byte(address.String())) {
+			blocks = append(blocks, address)
+		}
+	}
+	return blocks
+}
+
+// touched returns the modules whose 0.11 spellings are upgraded: those that are edited, and their callers.
+func (a *attempt) touched() []string {
+	return slices.DeleteFunc(closure(slices.Collect(maps.Keys(a.rewritten)), a.tree.Callers), func(dir string) bool { return !contains(a.dirs, dir) })
+}
+
+// codeChanges returns the edits and upgrades, once for each file on disk.
+func (a *attempt) codeChanges() []patch.Change {
+	byPath := map[string]patch.Change{}
+	for _, dir := range a.touched() {
+		for _, file := range a.before.load(dir).Files {
+			if text := a.edited[file]; text != nil {
+				byPath[file.Real] = patch.Change{Path: file.Real, Old: file.Disk, New: text}
+			} else if upgraded(file) && byPath[file.Real].Path == "" {
+				byPath[file.Real] = patch.Change{Path: file.Real, Old: file.Disk, New: file.Src}
+			}
+		}
+	}
+	var changes []patch.Change
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		changes = append(changes, byPath[path])
+	}
+	return changes
+}
+
+func upgraded(file *config.File) bool { return !file.JSON && !bytes.Equal(file.Src, file.Disk) }
+
+// move plans the moves of every deployment, and puts them in the patch.
+func (a *attempt) move() {
+	var plans []*movePlan
+	for _, p := range a.pairings {
+		plan := a.planMoves(p.deployment, a.after, a.rekeyed(p))
+		plans = append(plans, plan)
+		for id, notes := range plan.notes {
+			a.notes[id] = append(a.notes[id], notes...)
+		}
+	}
+	var vetoes map[rewrite.BlockID]addr.Finding
+	a.changes, a.scripts, a.moves, vetoes = a.placeMoves(plans, a.after, a.codeChanges())
+	for id, finding := range vetoes {
+		a.reject(id.Dir, []addr.Block{id.Block}, finding)
+	}
+}
+
+// rekeyed gives the move planner the keys of one deployment. A stand-in's
+// values are nobody's, so it gets no moves that rest on them.
+func (a *attempt) rekeyed(p *pairing) rekeyed {
+	open := map[rewrite.BlockID]bool{}
+	return func(path addr.Module, id rewrite.BlockID) (rewrite.Rekeying, bool) {
+		outcome, at := a.converted[id.Dir][id.Block], p.instances[path.String()]
+		if outcome == nil || at == nil {
+			return rewrite.Rekeying{}, false
+		}
+		if _, known := open[id]; !known {
+			open[id] = p.standIn && a.inputsOf(id, a.bases[id]).at(p.Root) != ""
+		}
+		keys, ok := outcome.Rekeyings[at.before]
+		return keys, ok && !open[id]
+	}
+}

@@ -1,0 +1,165 @@
+package migrate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
+)
+
+// noteTraps notes two mistakes that no conversion fixes.
+func (c *component) noteTraps() {
+	for _, dir := range c.dirs {
+		module := c.before.load(dir)
+		if !c.selected(dir) || module.Diags.HasErrors() {
+			continue
+		}
+		for _, block := range module.Blocks {
+			if c.selects(module, block) {
+				c.noteNotComputable(dir, block)
+				c.noteEmptyRules(module, block)
+			}
+		}
+	}
+}
+
+func (c *component) noteNotComputable(dir string, block *config.Block) {
+	for _, s := range c.scopes[dir] {
+		if symbol := s.Expand(block).Symbol; symbol != nil && symbol.Cause == eval.UntilApply {
+			repeat := repetition(block)
+			chain := unknownChain(s, repeat.Expr)
+			if len(chain) == 0 || !strings.HasSuffix(symbol.Origin, chain[len(chain)-1]) {
+				chain = append(chain, symbol.Origin)
+			}
+			c.note(block.Parts[0].File.Real, block.Line, addr.CountNotComputable,
+				"The %s of %s cannot be computed until apply, so a plan from an empty state fails: %s.", repeat.Name, block.Addr, strings.Join(chain, " -> "))
+			return
+		}
+	}
+}
+
+// unknownChain follows an expression through variables, locals and outputs to what is unknown until apply.
+func unknownChain(s *eval.Scope, expr expression) []string {
+	var chain []string
+	for expr != nil {
+		traversal := firstUnknown(s, expr)
+		if traversal == nil {
+			break
+		}
+		kind, field := traversal.RootName(), addr.StepName(traversal, 1)
+		address, length := addr.BlockOf(traversal)
+		name := kind + "." + field
+		switch expr = nil; {
+		case kind == "local":
+			expr = s.Module.Locals[field].Expr
+		case kind == "var" && s.Parent != nil && s.Call.Attrs[field] != nil:
+			expr, s = s.Call.Attrs[field].Expr, s.Parent
+		case length > 0 && address.Mode == addr.Call:
+			output := firstAttribute(traversal[length:])
+			if children := s.Children(s.Module.Block(address)); len(children) > 0 && children[0].Module.Outputs[output] != nil {
+				name, s = name+"."+output, children[0]
+				expr = s.Module.Outputs[output].Value
+			}
+		case length > 0:
+			// The symbol names the resource with its attribute.
+			return chain
+		}
+		chain = append(chain, name)
+	}
+	return chain
+}
+
+// firstUnknown returns the reference that most likely makes an expression
+// unknown: one that is unknown as a whole, or else one with an unknown part.
+func firstUnknown(s *eval.Scope, expr expression) (partly hcl.Traversal) {
+	for _, traversal := range expr.Variables() {
+		value, err := s.Eval(&hclsyntax.ScopeTraversalExpr{Traversal: traversal}, eval.Instance{})
+		if worst := eval.WorstSymbol(value); err != nil || worst == nil || worst.Cause != eval.UntilApply {
+			continue
+		}
+		if _, whole := eval.SymbolOf(value); whole {
+			return traversal
+		}
+		if partly == nil {
+			partly = traversal
+		}
+	}
+	return partly
+}
+
+func firstAttribute(steps hcl.Traversal) string {
+	for i := range steps {
+		if name := addr.StepName(steps, i); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+var ruleBlocks = []string{"ingress", "egress"}
+
+func hasDynamicRules(block *config.Block) bool {
+	return block.Addr.Mode == addr.Managed && block.Addr.Type == "aws_security_group" &&
+		slices.ContainsFunc(ruleBlocks, func(kind string) bool { return slices.ContainsFunc(block.Nested, dynamicOf(kind)) })
+}
+
+func dynamicOf(kind string) func(*hclsyntax.Block) bool {
+	return func(nested *hclsyntax.Block) bool {
+		return nested.Type == "dynamic" && slices.Equal(nested.Labels, []string{kind}) && nested.Body.Attributes["for_each"] != nil
+	}
+}
+
+func (c *component) noteEmptyRules(module *config.Module, block *config.Block) {
+	if !hasDynamicRules(block) {
+		return
+	}
+	for _, kind := range ruleBlocks {
+		certain := func(nested *hclsyntax.Block) bool {
+			return nested.Type == kind || dynamicOf(kind)(nested) && neverEmpty(module, nested.Body.Attributes["for_each"].Expr, map[string]bool{})
+		}
+		if slices.ContainsFunc(block.Nested, dynamicOf(kind)) && !slices.ContainsFunc(block.Nested, certain) {
+			c.note(block.Parts[0].File.Real, block.Line, addr.EmptyDynamicRules,
+				"The dynamic %q block of %s can be empty, and the provider then keeps the old rules. Use separate aws_vpc_security_group_%s_rule resources.",
+				kind, block.Addr, kind)
+		}
+	}
+}
+
+// neverEmpty reports whether a collection has an element whatever the module's inputs are.
+func neverEmpty(module *config.Module, expr expression, locals map[string]bool) bool {
+	inner := func(expr expression) bool { return neverEmpty(module, expr, locals) }
+	switch e := expr.(type) {
+	case *hclsyntax.TupleConsExpr:
+		return len(e.Exprs) > 0
+	case *hclsyntax.ObjectConsExpr:
+		return len(e.Items) > 0
+	case *hclsyntax.ParenthesesExpr:
+		return inner(e.Expression)
+	case *hclsyntax.TemplateWrapExpr:
+		return inner(e.Wrapped)
+	case *hclsyntax.ConditionalExpr:
+		return inner(e.TrueResult) && inner(e.FalseResult)
+	case *hclsyntax.ForExpr:
+		return e.CondExpr == nil && inner(e.CollExpr)
+	case *hclsyntax.FunctionCallExpr:
+		keeping := []string{"concat", "merge", "setunion", "coalescelist", "distinct", "sort", "reverse", "keys", "values", "tolist", "toset", "tomap"}
+		return !e.ExpandFinal && slices.Contains(keeping, e.Name) && slices.ContainsFunc(e.Args, inner)
+	case *hclsyntax.ScopeTraversalExpr:
+		name := addr.StepName(e.Traversal, 1)
+		if e.Traversal.RootName() != "local" || len(e.Traversal) != 2 || module.Locals[name] == nil {
+			return false
+		}
+		if _, known := locals[name]; !known {
+			locals[name] = false // A cycle ends here.
+			locals[name] = inner(module.Locals[name].Expr)
+		}
+		return locals[name]
+	default:
+		return false
+	}
+}

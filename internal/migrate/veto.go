@@ -1,0 +1,149 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/rewrite"
+)
+
+// veto gives the reasons to leave a block that lie outside its code: in its
+// callers, its deployments, or the checks of an earlier attempt.
+func (c *component) veto(id rewrite.BlockID, basis []expression) (addr.Finding, bool) {
+	for _, expr := range basis {
+		if !slices.Contains(c.bases[id], expr) {
+			c.bases[id] = append(c.bases[id], expr)
+		}
+	}
+	if finding, ok := c.vetoes[id]; ok {
+		return finding, true
+	}
+	if broken := c.broken[id.Dir]; broken != "" {
+		return finding(addr.BrokenModule, "", "The module in %s has an error, so the deployments of this block cannot be told.", c.folder(broken))
+	}
+	if tooOld, ok := c.vetoForEach(id); ok {
+		return tooOld, true
+	}
+	if c.neverApplied(id) {
+		return addr.Finding{}, false
+	}
+	in := c.inputsOf(id, c.bases[id])
+	for _, check := range []func(rewrite.BlockID, *inputs) (addr.Finding, bool){c.vetoPublished, c.vetoUnread, c.vetoMovedBlocks} {
+		if finding, ok := check(id, in); ok {
+			return finding, true
+		}
+	}
+	return addr.Finding{}, false
+}
+
+func finding(code addr.Reason, next, format string, args ...any) (addr.Finding, bool) {
+	return addr.Finding{Code: code, Message: fmt.Sprintf(format, args...), Next: next}, true
+}
+
+// neverApplied reports a for_each over a list, which no deployment can have instances of.
+func (c *component) neverApplied(id rewrite.BlockID) bool {
+	block := c.block(id)
+	valid := func(s *eval.Scope) bool { return !s.Expand(block).List }
+	// An untyped variable may be a list for these callers, and a map for others.
+	return block.ForEach != nil && len(c.scopes[id.Dir]) > 0 && !slices.ContainsFunc(c.scopes[id.Dir], valid) &&
+		!slices.ContainsFunc(c.lineage(id.Dir), func(dir string) bool { return c.tree.Published(dir) != "" })
+}
+
+// ruledOutBy returns a module among dirs whose required_version rules out a feature, or "".
+func (c *component) ruledOutBy(dirs []string, feature config.Feature) string {
+	for _, dir := range dirs {
+		if !c.before.load(dir).Allows(feature) {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (c *component) vetoForEach(id rewrite.BlockID) (addr.Finding, bool) {
+	feature := config.ResourceForEach
+	if id.Block.Mode == addr.Call {
+		feature = config.ModuleForEach
+	}
+	if dir := c.ruledOutBy(c.lineage(id.Dir), feature); dir != "" && c.block(id).Count != nil {
+		return finding(addr.EngineTooOld, fmt.Sprintf("Raise required_version to allow %s or later.", feature),
+			"The required_version in %s rules out for_each, which this block can have from Terraform %s.", c.folder(dir), feature)
+	}
+	return addr.Finding{}, false
+}
+
+func (c *component) vetoMovedBlocks(id rewrite.BlockID, in *inputs) (addr.Finding, bool) {
+	if c.opts.Moves == StateMv || !id.Block.HasState() {
+		return addr.Finding{}, false
+	}
+	for _, e := range c.reaching(id.Dir) {
+		if e.Sample || e.standIn && in.at(e.Root) != "" {
+			continue
+		}
+		if dir := c.ruledOutBy(closure([]string{e.Root}, c.tree.Callees), config.MovedBlocks); dir != "" {
+			return finding(addr.EngineTooOld, "Pass --moves state-mv, or raise required_version.",
+				"The required_version in %s rules out moved blocks, which came with Terraform %s.", c.folder(dir), config.MovedBlocks)
+		}
+	}
+	return addr.Finding{}, false
+}
+
+// reaching returns the evaluations whose root is, or may call, a module.
+func (c *component) reaching(dir string) []*evaluation {
+	lineage := c.lineage(dir)
+	return slices.DeleteFunc(slices.Clone(c.evaluations), func(e *evaluation) bool { return !contains(lineage, e.Root) })
+}
+
+func (c *component) vetoPublished(id rewrite.BlockID, in *inputs) (addr.Finding, bool) {
+	if c.opts.Library {
+		return addr.Finding{}, false
+	}
+	for _, dir := range c.lineage(id.Dir) {
+		input, why := in.at(dir), c.tree.Published(dir)
+		if why == "" && input != "" && c.tree.Bare(dir) && c.emptyFrom(dir, id) {
+			why = "It has no backend, state, variable file or caller, and the list is empty or unset."
+		}
+		switch {
+		case why == "":
+		case input != "":
+			return finding(addr.PublishedModule, "", "The keys rest on %s, and the module in %s has callers out of sight. %s", input, c.folder(dir), why)
+		case c.opts.Moves == StateMv && id.Block.HasState():
+			return finding(addr.PublishedModule, "", "No script can reach the states of those who call the module in %s. %s", c.folder(dir), why)
+		}
+	}
+	return addr.Finding{}, false
+}
+
+// emptyFrom reports whether the deployments of a root show no instance of a block.
+func (c *component) emptyFrom(root string, id rewrite.BlockID) bool {
+	if slices.ContainsFunc(c.evaluations, func(e *evaluation) bool { return e.Root == root && (e.state != nil || len(e.Values) > 0) }) {
+		return false
+	}
+	return !slices.ContainsFunc(c.scopes[id.Dir], func(s *eval.Scope) bool {
+		expansion := s.Expand(c.block(id))
+		return s.Deployment().Root == root && (len(expansion.Instances) > 0 || expansion.Symbol != nil && expansion.Symbol.Cause == eval.UntilApply)
+	})
+}
+
+// vetoUnread leaves a block whose keys rest on values that a deployment may have set otherwise.
+func (c *component) vetoUnread(id rewrite.BlockID, in *inputs) (addr.Finding, bool) {
+	for _, e := range c.reaching(id.Dir) {
+		input := in.at(e.Root)
+		switch {
+		case input == "" || e.standIn || e.Sample:
+		case e.unavailable != "":
+			next := ""
+			if e.Unreadable != "" {
+				next = "Let tfeach run terragrunt, which must be on PATH."
+			}
+			return finding(addr.StateUnavailable, next, "The keys rest on %s. %s", input, e.unavailable)
+		case e.Unreadable != "":
+			return finding(addr.ValuesUnknown, "Decrypt the file, and run tfeach again.", "The keys rest on %s. %s", input, e.Unreadable)
+		case e.Hidden != "" && !c.opts.NoState:
+			return finding(addr.StateUnavailable, "", "The keys rest on %s, and %s may have deployments that tfeach cannot see. %s", input, c.folder(e.Root), e.Hidden)
+		}
+	}
+	return addr.Finding{}, false
+}
