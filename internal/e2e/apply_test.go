@@ -236,11 +236,8 @@ const encryption = `encryption {
 `
 
 func TestEncryptedStateStaysEncrypted(t *testing.T) {
-	eachBackend(t, func(t *testing.T, engine string, server *enginetest.Postgres) {
-		if filepath.Base(engine) != "tofu" {
-			return
-		}
-		s := newSite(t, engine, server, encryption)
+	eachServer(t, func(t *testing.T, server *enginetest.Postgres) {
+		s := newSite(t, enginetest.Program(t, "tofu"), server, encryption)
 		s.env = append(s.env, "TFEACH_ENGINE=") // the encryption must tell the engine
 		s.tfeach(t, 0, "convert", "--moves", "state-mv", "--write")
 		s.run(t, 0, "sh", "tfeach-moves-prod.sh")

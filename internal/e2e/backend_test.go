@@ -78,6 +78,12 @@ func (s *site) selects(t *testing.T, workspace string) {
 
 // eachBackend runs a test with the local backend, whose server is nil, and with pg, on both engines.
 func eachBackend(t *testing.T, test func(t *testing.T, engine string, server *enginetest.Postgres)) {
+	eachServer(t, func(t *testing.T, server *enginetest.Postgres) {
+		enginetest.EachEngine(t, func(t *testing.T, engine string) { test(t, engine, server) })
+	})
+}
+
+func eachServer(t *testing.T, test func(t *testing.T, server *enginetest.Postgres)) {
 	t.Parallel()
 	for _, backend := range []string{"local", "pg"} {
 		t.Run(backend, func(t *testing.T) {
@@ -85,7 +91,7 @@ func eachBackend(t *testing.T, test func(t *testing.T, engine string, server *en
 			if backend == "pg" {
 				server = enginetest.StartPostgres(t)
 			}
-			enginetest.EachEngine(t, func(t *testing.T, engine string) { test(t, engine, server) })
+			test(t, server)
 		})
 	}
 }

@@ -109,6 +109,25 @@ func TestTerragruntScriptAndApply(t *testing.T) {
 	})
 }
 
+func TestTerragruntUnitInAWorkspace(t *testing.T) {
+	t.Parallel()
+	p := newUnits(t, enginetest.Program(t, "terraform"), "local", `{ path = "${get_terragrunt_dir()}/terraform.tfstate", workspace_dir = "${get_terragrunt_dir()}/states" }`)
+	file := p.path("live/prod/terragrunt.hcl")
+	p.terragrunt(t, "live/prod", "workspace", "new", "blue")
+	enginetest.Edit(t, file, `"web", "mail"`, `"mail", "web"`)
+	p.terragrunt(t, "live/prod", "apply", "-auto-approve")
+	p.report(t, 0, "convert").requireLeft(t, "state-unavailable")
+
+	enginetest.Edit(t, file, "terraform {\n", `terraform {
+  extra_arguments "workspace" {
+    commands = ["plan", "apply"]
+    env_vars = { TF_WORKSPACE = "blue" }
+  }
+`)
+	p.tfeach(t, 0, "convert", "--write")
+	requireText(t, p.terragrunt(t, "live/prod", "plan", "-no-color"), "0 to add, 0 to change, 0 to destroy")
+}
+
 func TestTerragruntInputsThatCannotBeTrusted(t *testing.T) {
 	t.Parallel()
 	p := newUnits(t, enginetest.Program(t, "tofu"), "local", stateInUnit)

@@ -109,6 +109,27 @@ func TestConvertVerify(t *testing.T) {
 	})
 }
 
+func TestConvertVerifyLeavesLinkedFilesAndOtherFoldersAlone(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, enginetest.Program(t, "terraform"), `
+-- data/hosts.json --
+["web", "db"]
+-- shared/hosts.hcl --
+`+counted+"-- modules/hosts/variables.tf --\n"+variables+`-- root/main.tf --
+module "hosts" {
+  source = "../modules/hosts"
+  hosts  = jsondecode(file("${path.module}/../data/hosts.json"))
+}
+`)
+	if err := os.Symlink("../../shared/hosts.hcl", p.path("modules/hosts/main.tf")); err != nil {
+		t.Fatal(err)
+	}
+	p.deploy(t, "root", "")
+	check := p.untouched(t)
+	requireText(t, p.tfeach(t, 0, "convert", "--verify"), "2 moves and nothing else")
+	check()
+}
+
 func TestVerifyInWorkspaces(t *testing.T) {
 	eachBackend(t, func(t *testing.T, engine string, server *enginetest.Postgres) {
 		s := newSite(t, engine, server, "")

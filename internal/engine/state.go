@@ -4,30 +4,50 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
-// Workspaces lists the workspaces of the backend that dir is initialised with.
-func Workspaces(ctx context.Context, program, dir string) ([]string, error) {
-	tf, err := tfexec.NewTerraform(dir, program)
-	if err != nil {
-		return nil, err
-	}
+// Workspaces lists the workspaces of the backend that t.Dir is initialised with.
+func (t Target) Workspaces(ctx context.Context) ([]string, error) {
 	var stderr strings.Builder
-	tf.SetStderr(&stderr)
-	names, _, err := tf.WorkspaceList(ctx)
+	names, err := t.listWorkspaces(ctx, &stderr)
 	switch {
 	case err == nil:
 		return names, nil
 	case strings.Contains(stderr.String(), "workspaces not supported"):
 		return []string{"default"}, nil
 	default:
-		return nil, cmp.Or(ctx.Err(), failure(program, "workspace list", err, stderr.String()))
+		return nil, cmp.Or(ctx.Err(), failure(t.Program, "workspace list", err, stderr.String()))
 	}
 }
+
+func (t Target) listWorkspaces(ctx context.Context, stderr io.Writer) ([]string, error) {
+	if t.Terragrunt {
+		t.Workspace = "" // the init that terragrunt may run first would create it
+		cmd := t.command(ctx, "workspace", "list", "-no-color")
+		cmd.Stderr = stderr
+		listed, err := cmd.Output()
+		var names []string
+		for _, line := range workspaceLine.FindAllSubmatch(listed, -1) {
+			names = append(names, string(line[1]))
+		}
+		return names, err
+	}
+	tf, err := tfexec.NewTerraform(t.Dir, t.Program)
+	if err != nil {
+		return nil, err
+	}
+	tf.SetStderr(stderr)
+	names, _, err := tf.WorkspaceList(ctx)
+	return names, err
+}
+
+var workspaceLine = regexp.MustCompile(`(?m)^[* ] (\S+)\r?$`)
 
 // Pull returns the state, decrypted, or nothing if there is none. The workspace
 // must exist, since some backends create one when it is first read.

@@ -41,7 +41,8 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 	var workspaces []string
 	var listErr error
 	if r.startsPrograms() && slices.ContainsFunc(found, func(d config.Deployment) bool { return d.Remote && d.Initialised }) {
-		if workspaces, listErr = engine.Workspaces(r.ctx, r.engineFor(root, nil), root.Dir); listErr == nil {
+		backend := engine.Target{Program: r.engineFor(root, nil), Dir: root.Dir}
+		if workspaces, listErr = backend.Workspaces(r.ctx); listErr == nil {
 			found, diags = r.tree.Deployments(root, workspaces)
 		}
 	}
@@ -69,7 +70,7 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 		case r.opts.NoState:
 			d.origin = "not read (--no-state)"
 		case d.Terragrunt:
-			r.pull(d, "the backend, through terragrunt")
+			r.readUnit(d)
 		case d.Remote:
 			r.readRemote(d, workspaces, listErr)
 		case d.StateFile != "":
@@ -122,6 +123,9 @@ func (r *run) readLocal(d *deployment, root *config.Module) {
 	}
 }
 
+// errNoWorkspace stands in for a pull, which would create the workspace in some backends.
+var errNoWorkspace = errors.New("the backend has no such workspace; check its name")
+
 func (r *run) readRemote(d *deployment, workspaces []string, listErr error) {
 	switch {
 	case r.offline:
@@ -131,8 +135,7 @@ func (r *run) readRemote(d *deployment, workspaces []string, listErr error) {
 	case listErr != nil:
 		r.giveUp(d, listErr)
 	case !slices.Contains(workspaces, d.Workspace):
-		// Pulling would create the workspace in some backends.
-		r.giveUp(d, errors.New("the backend has no such workspace; check its name"))
+		r.giveUp(d, errNoWorkspace)
 	default:
 		r.pull(d, "the backend, through "+filepath.Base(d.engine))
 	}

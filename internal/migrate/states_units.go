@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -60,7 +61,10 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 	if err != nil {
 		return nil, err
 	}
-	d.local, d.StateFile = hasLocalBackend(unit, root), unit.StateFile
+	d.local, d.Workspace = hasLocalBackend(unit, root), cmp.Or(unit.Env["TF_WORKSPACE"], d.Workspace)
+	if d.Workspace == "default" {
+		d.StateFile = unit.StateFile
+	}
 	d.encrypted = d.encrypted || unit.Encrypted || d.Dir != root.Dir && encrypts(config.LoadModule(d.Dir, true))
 
 	public := r.publicWords(d.Dir, reads)
@@ -74,6 +78,22 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 		}
 	}
 	return r.tree.FillUnit(&d.Deployment, root, inputs, unitArguments(unit, d.Dir, root.Dir)), nil
+}
+
+// readUnit pulls a unit's state. Where its backend has several workspaces and its
+// configuration names none, a hook or a pipeline chooses, and tfeach cannot see how.
+func (r *run) readUnit(d *deployment) {
+	workspaces, err := d.target().Workspaces(r.ctx)
+	switch {
+	case err != nil:
+		r.giveUp(d, err)
+	case !slices.Contains(workspaces, d.Workspace):
+		r.giveUp(d, errNoWorkspace)
+	case d.Workspace == "default" && len(workspaces) > 1:
+		r.giveUp(d, errors.New("its backend has several workspaces; set TF_WORKSPACE in the env_vars of its extra_arguments, or pass its state with --state"))
+	default:
+		r.pull(d, "the backend, through terragrunt")
+	}
 }
 
 // isSource reports whether a unit's source is the local module in root.
