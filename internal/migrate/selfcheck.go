@@ -65,7 +65,7 @@ func (c *comparison) module() {
 func (c *comparison) sameKeys(old, now *config.Block) bool {
 	before, after := c.at.before.Expand(old), c.after.Expand(now)
 	outcome := c.converted[old.Addr]
-	problem := ""
+	var problem string
 	switch {
 	case before.Err != nil:
 		return false
@@ -212,7 +212,8 @@ func alike(a, b cty.Value) bool {
 			return true
 		}
 	}
-	if !(eval.IsSequence(a) && eval.IsSequence(b) || eval.IsMapping(a) && eval.IsMapping(b)) || !eval.HasSymbol(a) && !eval.HasSymbol(b) {
+	sameKind := eval.IsSequence(a) && eval.IsSequence(b) || eval.IsMapping(a) && eval.IsMapping(b)
+	if !sameKind || !eval.HasSymbol(a) && !eval.HasSymbol(b) {
 		return eval.Same(a, b)
 	}
 	return slices.EqualFunc(eval.Values(a), eval.Values(b), alike)

@@ -31,12 +31,10 @@ func (c *component) veto(id rewrite.BlockID, basis []expression) (addr.Finding, 
 		return addr.Finding{}, false
 	}
 	in := c.inputsOf(id, c.bases[id])
-	for _, check := range []func(rewrite.BlockID, *inputs) (addr.Finding, bool){c.vetoPublished, c.vetoUnread, c.vetoMovedBlocks} {
-		if finding, ok := check(id, in); ok {
-			return finding, true
-		}
+	if published, ok := c.vetoPublished(id, in); ok {
+		return published, true
 	}
-	return addr.Finding{}, false
+	return c.vetoUnread(id, in)
 }
 
 func finding(code addr.Reason, next, format string, args ...any) (addr.Finding, bool) {
@@ -52,39 +50,15 @@ func (c *component) neverApplied(id rewrite.BlockID) bool {
 		!slices.ContainsFunc(c.lineage(id.Dir), func(dir string) bool { return c.tree.Published(dir) != "" })
 }
 
-// ruledOutBy returns a module among dirs whose required_version rules out a feature, or "".
-func (c *component) ruledOutBy(dirs []string, feature config.Feature) string {
-	for _, dir := range dirs {
-		if !c.before.load(dir).Allows(feature) {
-			return dir
-		}
-	}
-	return ""
-}
-
 func (c *component) vetoForEach(id rewrite.BlockID) (addr.Finding, bool) {
 	feature := config.ResourceForEach
 	if id.Block.Mode == addr.Call {
 		feature = config.ModuleForEach
 	}
-	if dir := c.ruledOutBy(c.lineage(id.Dir), feature); dir != "" && c.block(id).Count != nil {
-		return finding(addr.EngineTooOld, fmt.Sprintf("Raise required_version to allow %s or later.", feature),
-			"The required_version in %s rules out for_each, which this block can have from Terraform %s.", c.folder(dir), feature)
-	}
-	return addr.Finding{}, false
-}
-
-func (c *component) vetoMovedBlocks(id rewrite.BlockID, in *inputs) (addr.Finding, bool) {
-	if c.opts.Moves == StateMv || !id.Block.HasState() {
-		return addr.Finding{}, false
-	}
-	for _, e := range c.reaching(id.Dir) {
-		if e.Sample || e.standIn && in.at(e.Root) != "" {
-			continue
-		}
-		if dir := c.ruledOutBy(closure([]string{e.Root}, c.tree.Callees), config.MovedBlocks); dir != "" {
-			return finding(addr.EngineTooOld, "Pass --moves state-mv, or raise required_version.",
-				"The required_version in %s rules out moved blocks, which came with Terraform %s.", c.folder(dir), config.MovedBlocks)
+	for _, dir := range c.lineage(id.Dir) {
+		if c.block(id).Count != nil && !c.before.load(dir).Allows(feature) {
+			return finding(addr.EngineTooOld, fmt.Sprintf("Raise required_version to allow %s or later.", feature),
+				"The required_version in %s rules out for_each, which this block can have from Terraform %s.", c.folder(dir), feature)
 		}
 	}
 	return addr.Finding{}, false

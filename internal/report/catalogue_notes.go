@@ -118,7 +118,7 @@ var noteEntries = []Entry{
 		Summary:     "A called module is not on disk.",
 		Explanation: "Its outputs are unknown, and its blocks can be neither converted nor moved.",
 		Example: `module "network" {
-  source = "../modules/netwrok"
+  source = "../modules/renamed"
 }`,
 		WayOut: "Correct the source, or run terraform init to install the module.",
 	},
