@@ -43,7 +43,7 @@ func holdLock(t *testing.T, d enginetest.Deployment) (release func()) {
 func TestApply(t *testing.T) {
 	eachBackend(t, func(t *testing.T, engine string, server *enginetest.Postgres) {
 		s := newSite(t, engine, server, "")
-		s.selects(t, "staging")
+		s.selectStaging(t)
 		s.prod.Run(t, "taint", "terraform_data.host[2]")
 		s.write(t, "main.tf", keyed)
 		before := s.stored(t)

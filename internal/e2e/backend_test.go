@@ -65,9 +65,10 @@ func (s *site) requireStored(t *testing.T, want map[string]string) {
 	}
 }
 
-// selects makes a workspace the user's, and checks at the end that it still is.
-func (s *site) selects(t *testing.T, workspace string) {
+// selectStaging makes that workspace the user's, and checks at the end that it still is.
+func (s *site) selectStaging(t *testing.T) {
 	t.Helper()
+	const workspace = "staging"
 	enginetest.Deployment{Engine: s.engine, Dir: s.dir}.Run(t, "workspace", "select", workspace)
 	t.Cleanup(func() {
 		if got := enginetest.ReadFile(t, s.path(".terraform/environment")); got != workspace {
@@ -101,7 +102,7 @@ func TestReadingARemoteBackend(t *testing.T) {
 	server := enginetest.StartPostgres(t)
 	enginetest.EachEngine(t, func(t *testing.T, engine string) {
 		s := newSite(t, engine, server, "")
-		s.selects(t, "staging")
+		s.selectStaging(t)
 		before := s.stored(t)
 
 		s.report(t, 0, "convert").requireLeft(t, "deployments-disagree")
@@ -131,7 +132,7 @@ func TestReadingARemoteBackend(t *testing.T) {
 func TestScripts(t *testing.T) {
 	eachBackend(t, func(t *testing.T, engine string, server *enginetest.Postgres) {
 		s := newSite(t, engine, server, "")
-		s.selects(t, "staging")
+		s.selectStaging(t)
 		before := s.stored(t)
 		scripts := s.report(t, 0, "convert", "--moves", "state-mv", "--write").Scripts
 		if diff := cmp.Diff([]string{"tfeach-moves-prod.sh", "tfeach-moves-staging.sh"}, scripts); diff != "" {

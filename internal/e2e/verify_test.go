@@ -133,7 +133,7 @@ module "hosts" {
 func TestVerifyInWorkspaces(t *testing.T) {
 	eachBackend(t, func(t *testing.T, engine string, server *enginetest.Postgres) {
 		s := newSite(t, engine, server, "")
-		s.selects(t, "staging")
+		s.selectStaging(t)
 		before, check := s.stored(t), s.untouched(t)
 		planned := s.report(t, 0, "convert", "--verify", "--moves", "state-mv")
 		planned.requireChanges(t)

@@ -13,7 +13,7 @@ func (t Target) Plan(ctx context.Context, varFiles, vars []string) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(private) //nolint:errcheck // only its owner can enter the folder
+	defer os.RemoveAll(private)
 
 	file := filepath.Join(private, "plan")
 	args := []string{"plan", "-no-color", "-input=false", "-lock=false", "-out=" + file}

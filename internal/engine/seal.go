@@ -24,7 +24,7 @@ func Seal(ctx context.Context, program string, files map[string][]byte, state []
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(private) //nolint:errcheck // only its owner can enter the folder
+	defer os.RemoveAll(private)
 
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(private, name), text, 0o600); err != nil {

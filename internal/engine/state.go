@@ -70,8 +70,8 @@ func (t Target) Push(ctx context.Context, state []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(log.Name()) //nolint:errcheck // an empty or private file in the temporary folder
-	defer log.Close()           //nolint:errcheck // only the engine writes to it
+	defer os.Remove(log.Name())
+	defer log.Close()
 
 	// Standard input keeps a decrypted state off the disk. Cut short, it is not JSON, and is refused.
 	cmd := t.command(context.WithoutCancel(ctx), "state", "push", "-lock=true", "-")

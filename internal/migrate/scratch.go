@@ -105,7 +105,7 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	defer source.Close() //nolint:errcheck // only read
+	defer source.Close()
 	info, err := source.Stat()
 	if err != nil {
 		return err

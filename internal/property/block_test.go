@@ -143,11 +143,11 @@ func (c *config) sibling(b *block) string {
 func (c *config) addResource(b *block) {
 	b.whole, b.ids = "terraform_data."+b.name, "terraform_data."+b.name+"[*].id"
 	count, arguments, extra := c.count(b), c.arguments(b), ""
-	switch leader := b.leader; {
+	switch leader, roll := b.leader, c.IntN(10); {
 	case leader == nil || !strings.HasPrefix(leader.whole, "terraform_data."):
-	case c.chance(10):
+	case roll == 0:
 		extra = "\nlifecycle {\nreplace_triggered_by = [" + leader.whole + "[count.index]]\n}\n"
-	case c.chance(10):
+	case roll == 1:
 		extra = "\ndepends_on = [" + leader.whole + pick(c.dice, "", "[0]") + "]\n"
 	}
 	c.add("main.tf", "resource \"terraform_data\" %q {\ncount = %s%s\n\n%s = %s\n%s}\n",
