@@ -117,6 +117,9 @@ func (plan *movePlan) allows(s *subject, matching *statemove.Matching) bool {
 	switch {
 	case s.unevaluated:
 		return plan.veto(s.id(), addr.ValuesUnknown, "", "The keys of %s cannot be evaluated, so its instances cannot be matched to the state.", s.name(addr.Key{}))
+	case s.site.unmoved != "":
+		return plan.veto(s.id(), addr.StateMismatch, "Move those first, with the script of an earlier run or with tfeach moves.",
+			"%s has for_each, and the state still has its instances by index.", s.site.unmoved)
 	case matching.Mismatch && len(s.keys) == 0:
 		return plan.veto(s.id(), addr.StateMismatch, "", "The values give %s no instances, and the state has %d.", s.name(addr.Key{}), len(matching.Left))
 	case matching.Mismatch:
@@ -166,7 +169,7 @@ func (plan *movePlan) explain(s *subject, pairs []statemove.Pair) {
 		}
 	}
 	if len(shifted) > 0 {
-		plan.note(s.id(), addr.MatchedByState, "The list has changed since the last apply. The state shows that %s.", strings.Join(shifted, ", "))
+		plan.note(s.id(), addr.MatchedByState, "The list is not as it was at the last apply: the state shows that %s.", strings.Join(shifted, ", "))
 	}
 	if len(differing) > 0 {
 		plan.note(s.id(), addr.MatchedByState, "What the state has matches no element, so the position was kept and the next apply changes %s.", strings.Join(differing, ", "))

@@ -49,6 +49,8 @@ type site struct {
 	deployed     bool
 	// secrecy is set if path has a key that must not be written down.
 	secrecy addr.Reason
+	// unmoved names a call on the path that has for_each already, while its state still has indexes.
+	unmoved string
 
 	subjects  map[addr.Block]*subject
 	followers map[addr.Block][]*subject
@@ -110,6 +112,11 @@ func (p *planner) locate(path addr.Module) *site {
 		at.module, at.stored, at.deployed = p.calleeAt(parent, call), parent.stored.Child(step.Name, key), deployed
 		if !decided || p.sites[parent.path.String()] == nil {
 			return at
+		}
+		if at.unmoved = parent.unmoved; call.ForEach != nil && p.rk != nil && p.subject(parent, call) == nil && parent.deployed {
+			if first := (addr.Instance{Module: parent.stored, Block: call.Addr, Key: addr.IntKey(0)}); p.state.Has(first) {
+				at.unmoved = addr.Instance{Module: parent.path.WithoutKeys(), Block: call.Addr}.String()
+			}
 		}
 		if at.secrecy = parent.secrecy; at.secrecy == "" && call.ForEach != nil {
 			_, expansion := p.expand(parent, call)

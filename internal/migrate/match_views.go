@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
@@ -17,6 +19,8 @@ type viewID struct {
 	// matched the instances inside it have no stored values, and a scope would
 	// remember that, so each call is looked into with scopes of its own.
 	probe string
+	// elsewhere views stand for any other deployment of the root: they know none of its values.
+	elsewhere bool
 }
 
 // view is the scopes of one evaluation, by path.
@@ -30,12 +34,16 @@ func (p *planner) scope(id viewID, path addr.Module) *eval.Scope {
 	v := p.views[id]
 	if v == nil {
 		env := eval.Env{Callee: p.callee, Private: p.run.tree.Private, Stored: func(instance addr.Instance) (cty.Value, bool) {
-			if p.state.Empty() || !id.live && instance.Block.Mode != addr.Data {
+			if p.state.Empty() || id.elsewhere || !id.live && instance.Block.Mode != addr.Data {
 				return cty.NilVal, false
 			}
 			return p.stored(instance)
 		}}
-		v = &view{map[string]*eval.Scope{"": eval.NewRoot(p.root, &p.d.Deployment, env)}, map[string]bool{}}
+		deployment := p.d.Deployment
+		if id.elsewhere {
+			deployment.Workspace, deployment.Unreadable = "another "+deployment.Workspace, "They are another deployment's."
+		}
+		v = &view{map[string]*eval.Scope{"": eval.NewRoot(p.root, &deployment, env)}, map[string]bool{}}
 		p.views[id] = v
 	}
 	name := path.String()
@@ -66,6 +74,16 @@ func (p *planner) expand(at *site, block *config.Block) (viewID, eval.Expansion)
 		}
 	}
 	return viewID{}, eval.Expansion{}
+}
+
+// variesByDeployment reports whether another deployment of the root could give a subject other keys.
+func (p *planner) variesByDeployment(s *subject) bool {
+	scope := p.scope(viewID{elsewhere: true}, s.site.path)
+	if scope == nil {
+		return true
+	}
+	_, here := p.expand(s.site, s.block)
+	return !slices.Equal(keysOf(scope.Expand(s.block)), keysOf(here))
 }
 
 // stored returns the attributes of an instance, from wherever the state has it.

@@ -25,10 +25,11 @@ func Moves(ctx context.Context, opts Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &mover{run: r, source: r.newModules(), rep: &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected())}, broken: map[string]bool{}}
+	m := &mover{run: r, source: r.newModules(), rep: &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}}
+	r.reportBroken(m.rep)
 	var roots []string
 	for _, dir := range r.tree.Selected() {
-		if m.sound(m.source.load(dir)) && r.tree.Interesting(dir) {
+		if r.tree.Interesting(dir) {
 			roots = append(roots, r.tree.Roots(dir)...)
 		}
 	}
@@ -45,10 +46,7 @@ func Moves(ctx context.Context, opts Options) (*report.Report, error) {
 	}
 	m.withdrawObjected()
 	m.rep.Changes, m.rep.Scripts, m.rep.Moves = r.renderMoves(m.plans, m.source, nil)
-	slices.SortFunc(m.rep.Notes, func(a, b report.Note) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message))
-	})
-	m.rep.Notes = slices.Compact(m.rep.Notes)
+	sortReport(m.rep)
 	return m.rep, nil
 }
 
@@ -58,15 +56,14 @@ type mover struct {
 	source *modules
 	rep    *report.Report
 	plans  []*movePlan
-	broken map[string]bool
 }
 
-// sound reports whether a module could be read, and records its errors once if not.
+// sound reports whether a module could be read, and records its errors if not. The report drops repeats.
 func (m *mover) sound(module *config.Module) bool {
-	if module.Diags.HasErrors() && !m.broken[module.Dir] {
-		m.broken[module.Dir], m.rep.Errors = true, m.rep.Errors.Extend(module.Diags)
+	if module.Diags.HasErrors() {
+		m.rep.Errors = m.rep.Errors.Extend(module.Diags)
 	}
-	return !m.broken[module.Dir]
+	return !module.Diags.HasErrors()
 }
 
 func (m *mover) planRoot(root *config.Module) {
@@ -82,10 +79,11 @@ func (m *mover) planRoot(root *config.Module) {
 		ds = slices.DeleteFunc(ds, func(d *deployment) bool { return !d.Chosen })
 	}
 	var plans []*movePlan
-	unread := map[string]bool{}
+	// unseen says, by folder, why its moved blocks may reach a state that was not read.
+	unseen := map[string]string{}
 	for _, d := range ds {
+		unseen[d.Dir] = cmp.Or(unseen[d.Dir], d.unavailable, d.Hidden)
 		if d.unavailable != "" {
-			unread[d.Dir] = true
 			m.rep.Notes = append(m.rep.Notes, report.Note{File: m.rel(d.Dir), Finding: addr.Finding{Code: addr.StateUnavailable, Message: d.unavailable}})
 		} else if d.state.Empty() {
 			continue
@@ -104,14 +102,24 @@ func (m *mover) planRoot(root *config.Module) {
 		for id, findings := range plan.notes {
 			m.note(id, findings...)
 		}
-		for unread[plan.d.Dir] && m.usesBlocks() && len(plan.planned) > 0 {
-			id := plan.planned[0].id()
-			m.note(id, addr.Finding{Code: addr.StateUnavailable, Next: "Pass --moves state-mv or --apply to move only the states that were read.",
-				Message: "Moved blocks would also reach a deployment whose state was not read."})
-			m.withdraw(plan, id)
+		if why := unseen[plan.d.Dir]; why != "" && m.usesBlocks() {
+			m.withdrawVariable(plan, why)
 		}
 	}
 	m.plans = append(m.plans, plans...)
+}
+
+// withdrawVariable takes out the moves whose keys could be others in a deployment that was not read.
+func (m *mover) withdrawVariable(plan *movePlan, why string) {
+	for _, s := range plan.planner.subjects {
+		if plan.planner.variesByDeployment(s) && m.withdraw(plan, s.id()) {
+			m.note(s.id(), addr.Finding{
+				Code:    addr.StateUnavailable,
+				Message: "The keys rest on a root variable or the workspace, and moved blocks would reach every deployment of the root. " + why,
+				Next:    "List the deployments in " + config.SettingsFile + ", or move one state at a time with --apply or --moves state-mv.",
+			})
+		}
+	}
 }
 
 // withdrawObjected takes out the moves that cannot be written as moved blocks.

@@ -28,7 +28,14 @@ func (r *run) placeMoves(plans []*movePlan, after *modules, changes []patch.Chan
 		}
 	}
 	if len(vetoes) == 0 {
-		for _, o := range slices.Backward(r.objections(plans)) {
+		objections := r.objections(plans)
+		// An example with no state must not hold up the module that it shows.
+		if kept := slices.DeleteFunc(slices.Clone(plans), func(plan *movePlan) bool {
+			return plan.d.Sample && slices.ContainsFunc(objections, func(o objection) bool { return o.dir == plan.d.Dir && o.Code != addr.MoveConflict })
+		}); len(kept) < len(plans) {
+			plans, objections = kept, r.objections(kept)
+		}
+		for _, o := range slices.Backward(objections) {
 			vetoes[o.id] = o.Finding
 		}
 	}
