@@ -73,9 +73,12 @@ func (f *File) parse(disk []byte) {
 	if f.diags == nil && !legacy.Suspect(disk, f.Body) {
 		return
 	}
-	if upgraded := legacy.Upgrade(f.Path, disk); !bytes.Equal(upgraded, disk) {
-		f.Src = upgraded
-		f.Body, f.diags = parseChecked(f.Path, upgraded)
+	parsed := f.Body
+	if f.diags != nil {
+		parsed = nil
+	}
+	if upgraded, body := legacy.UpgradeParsed(f.Path, disk, parsed); !bytes.Equal(upgraded, disk) {
+		f.Src, f.Body, f.diags = upgraded, body, nil
 		f.findHeaders()
 	} else if f.diags != nil {
 		f.skipOldErrors()

@@ -18,6 +18,17 @@ import (
 // Block returns the block with this address, or nil.
 func (m *Module) Block(address addr.Block) *Block { return m.byAddr[address] }
 
+// OldSyntax lists the 0.11 spellings that remain after the upgrade, since only a provider's schema could mend them.
+func (m *Module) OldSyntax() []legacy.Remnant {
+	var bodies []*hclsyntax.Body
+	for _, file := range m.Files {
+		if !file.JSON && !file.Test && !file.Inactive && file.diags == nil {
+			bodies = append(bodies, file.Body)
+		}
+	}
+	return legacy.Remnants(bodies...)
+}
+
 // blockModes holds the block types that take count and for_each.
 var blockModes = map[string]addr.Mode{"resource": addr.Managed, "data": addr.Data, "ephemeral": addr.Ephemeral, "module": addr.Call}
 
@@ -57,9 +68,7 @@ func assemble(dir string, files []*File, diags hcl.Diagnostics) *Module {
 		a.decode(parts)
 	}
 	a.readDirectives()
-	if syntaxErrors == 0 {
-		a.findOldSyntax()
-	} else {
+	if syntaxErrors > 0 {
 		// What a half-parsed file lacks or repeats is not the cause.
 		a.Diags = a.Diags[:syntaxErrors]
 	}
@@ -67,18 +76,6 @@ func assemble(dir string, files []*File, diags hcl.Diagnostics) *Module {
 }
 
 func (a *assembler) report(diags hcl.Diagnostics) { a.Diags = append(a.Diags, diags...) }
-
-func (a *assembler) findOldSyntax() {
-	var bodies []*hclsyntax.Body
-	for _, file := range a.Files {
-		if !file.JSON && !file.Test && !file.Inactive {
-			bodies = append(bodies, file.Body)
-		}
-	}
-	for _, remnant := range legacy.Remnants(bodies...) {
-		a.OldSyntax = append(a.OldSyntax, Remnant(remnant))
-	}
-}
 
 func (a *assembler) addFile(file *File) {
 	for _, block := range file.Body.Blocks {

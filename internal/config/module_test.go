@@ -165,7 +165,7 @@ resource "thing" "x" {
 	equal(t, "disk", string(m.Files[0].Disk), old)
 	equal(t, "line", m.Block(thing).Line, 7)
 	equal(t, "true cause", brief(parse(old+"output \"o\" {\n  value = = 1\n}\n").Diags), "main.tf:11: Invalid expression")
-	equal(t, "remnants", len(parseValid(t, "resource \"aws_vpc\" \"v\" {\n  tags {\n    Name = \"v\"\n  }\n}\n").OldSyntax), 1)
+	equal(t, "remnants", len(parseValid(t, "resource \"aws_vpc\" \"v\" {\n  tags {\n    Name = \"v\"\n  }\n}\n").OldSyntax()), 1)
 }
 
 func TestDirectives(t *testing.T) {

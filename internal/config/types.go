@@ -49,17 +49,9 @@ type Module struct {
 	Backend *Backend
 	// Diags holds an error if the module is broken; what could be read is still here.
 	Diags hcl.Diagnostics
-	// OldSyntax lists the 0.11 spellings that remain after the upgrade.
-	OldSyntax []Remnant
 
 	byAddr           map[addr.Block]*Block
 	requiredVersions []string
-}
-
-// Remnant is a 0.11 spelling that only a provider's schema could upgrade.
-type Remnant struct {
-	Range hcl.Range
-	What  string
 }
 
 // Variable is an input variable, with overrides merged.

@@ -8,14 +8,14 @@ import (
 )
 
 func TestRemnants(t *testing.T) {
-	declarations := parse([]byte(`
+	declarations := parse("", []byte(`
 variable "enabled" { default = true }
 variable "zones" { default = ["a"] }
 resource "aws_subnet" "main" { count = 2 }
 resource "aws_vpc" "main" {}
 data "terraform_remote_state" "base" {}
 `))
-	uses := parse([]byte(`resource "aws_instance" "old" {
+	uses := parse("", []byte(`resource "aws_instance" "old" {
   count   = "${var.enabled}"
   subnet  = "${aws_subnet.main.id}"
   subnets = ["${aws_subnet.main.*.id}"]

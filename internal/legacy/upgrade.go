@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -24,19 +25,25 @@ import (
 //
 // Lines keep their numbers, unless one has to be split or a string joined.
 func Upgrade(filename string, src []byte) []byte {
+	upgraded, _ := UpgradeParsed(filename, src, parse(filename, src))
+	return upgraded
+}
+
+// UpgradeParsed is Upgrade for a caller that has parsed src into body, which is
+// nil if that failed. It also returns the body of the result.
+func UpgradeParsed(filename string, src []byte, body *hclsyntax.Body) ([]byte, *hclsyntax.Body) {
 	ext := filepath.Ext(filename)
 	if ext != ".tf" && ext != ".tfvars" {
-		return src
+		return src, body
 	}
-	text, body := src, parse(src)
-	repaired := body == nil
+	text, repaired := src, body == nil
 	if repaired {
 		var ok bool
 		if text, ok = repair(src, ext == ".tfvars"); !ok {
-			return src
+			return src, nil
 		}
-		if body = parse(text); body == nil {
-			return src
+		if body = parse(filename, text); body == nil {
+			return src, nil
 		}
 	}
 
@@ -46,17 +53,14 @@ func Upgrade(filename string, src []byte) []byte {
 		edits = append(edits, found.deprecated...)
 	}
 	if len(edits) == 0 {
-		return text
+		return text, body
 	}
-	upgraded, err := patch.Apply(text, edits)
-	if err != nil {
-		return text
+	if upgraded, err := respell(text, body, edits); err == nil {
+		if after := parse(filename, upgraded); after != nil {
+			return upgraded, after
+		}
 	}
-	after := parse(upgraded)
-	if after == nil {
-		return text
-	}
-	return realign(text, body, upgraded, after)
+	return text, body
 }
 
 // Suspect reports whether Upgrade might change a file that parsed. It visits
@@ -100,8 +104,8 @@ func isNameByte(b byte) bool {
 }
 
 // parse returns nil for text that has errors.
-func parse(src []byte) *hclsyntax.Body {
-	file, diags := hclsyntax.ParseConfig(src, "", hcl.InitialPos)
+func parse(filename string, src []byte) *hclsyntax.Body {
+	file, diags := hclsyntax.ParseConfig(src, filename, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil
 	}
@@ -121,20 +125,36 @@ func writtenForOld(src []byte, body *hclsyntax.Body) bool {
 	return wrapped && parseOld(src) != nil
 }
 
-// realign formats each top-level block that changed, if it was formatted before.
-func realign(before []byte, old *hclsyntax.Body, after []byte, upgraded *hclsyntax.Body) []byte {
-	var out []byte
-	at := 0
-	for i, block := range upgraded.Blocks {
-		was, is := old.Blocks[i].Range().SliceBytes(before), block.Range().SliceBytes(after)
-		if bytes.Equal(was, is) || !bytes.Equal(was, hclwrite.Format(was)) {
+// respell applies edits, and formats each top-level block that they change if it was formatted before.
+func respell(src []byte, body *hclsyntax.Body, edits []patch.Edit) ([]byte, error) {
+	slices.SortStableFunc(edits, func(a, b patch.Edit) int { return a.Start - b.Start })
+	var blocks []patch.Edit
+	for _, block := range body.Blocks {
+		at := block.Range()
+		var own []patch.Edit
+		for ; len(edits) > 0 && edits[0].Start < at.End.Byte; edits = edits[1:] {
+			own = append(own, patch.Edit{Start: edits[0].Start - at.Start.Byte, End: edits[0].End - at.Start.Byte, Text: edits[0].Text})
+		}
+		if own == nil {
 			continue
 		}
-		out = append(out, after[at:block.Range().Start.Byte]...)
-		out = append(out, hclwrite.Format(is)...)
-		at = block.Range().End.Byte
+		was := at.SliceBytes(src)
+		is, err := patch.Apply(was, own)
+		if err != nil {
+			return nil, err
+		}
+		if !keepsAlignment(was, own) && bytes.Equal(was, hclwrite.Format(was)) {
+			is = hclwrite.Format(is)
+		}
+		blocks = append(blocks, replace(at, string(is)))
 	}
-	return append(out, after[at:]...)
+	return patch.Apply(src, blocks)
+}
+
+// keepsAlignment reports the commonest upgrade, which needs no formatting: one word for a string that ends its line.
+func keepsAlignment(block []byte, edits []patch.Edit) bool {
+	edit := edits[0]
+	return len(edits) == 1 && (edit.Text == "string" || edit.Text == "any") && block[edit.End] == '\n'
 }
 
 func replace(r hcl.Range, text string) patch.Edit {

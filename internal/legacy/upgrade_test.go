@@ -41,7 +41,7 @@ func upgradeChecked(t *testing.T, name string, src []byte) []byte {
 	if bytes.Equal(got, src) {
 		return got
 	}
-	if parse(got) == nil {
+	if parse("", got) == nil {
 		t.Errorf("%s: the result does not parse:\n%s", name, got)
 	}
 	if d := cmp.Diff(string(got), string(Upgrade(name, got))); d != "" {
@@ -87,7 +87,7 @@ func TestUpgrade(t *testing.T) {
 
 func wantSuspect(t *testing.T, name string, src, upgraded []byte) {
 	t.Helper()
-	if body := parse(src); body != nil && !bytes.Equal(src, upgraded) && !Suspect(src, body) {
+	if body := parse("", src); body != nil && !bytes.Equal(src, upgraded) && !Suspect(src, body) {
 		t.Errorf("%s is upgraded, but not suspect", name)
 	}
 }
@@ -115,7 +115,7 @@ resource "aws_instance" "web" {
   depends_on = [aws_vpc.main]
 }
 `)
-	if Suspect(src, parse(src)) {
+	if Suspect(src, parse("", src)) {
 		t.Error("the file is suspect")
 	}
 }
@@ -132,7 +132,7 @@ func FuzzUpgrade(f *testing.F) {
 			name += "vars"
 		}
 		got := upgradeChecked(t, name, src)
-		if body := parse(got); body != nil {
+		if body := parse("", got); body != nil {
 			Remnants(body)
 		}
 		// Suspect knows nothing of comments inside a call or a reference.
@@ -158,7 +158,7 @@ func TestCorpus(t *testing.T) {
 		}
 		got := upgradeChecked(t, path, src)
 		wantSuspect(t, path, src, got)
-		if parse(got) == nil && parseOld(src) != nil {
+		if parse("", got) == nil && parseOld(src) != nil {
 			t.Errorf("%s: 0.11 parses it, and it was not repaired", path)
 		}
 		return nil

@@ -94,7 +94,7 @@ func (c *component) noteOldSyntax(module *config.Module) {
 			c.note(file.Real, 0, addr.OldSyntax, "The patch upgrades its Terraform 0.11 spellings.")
 		}
 	}
-	for _, remnant := range module.OldSyntax {
+	for _, remnant := range module.OldSyntax() {
 		c.note(remnant.Range.Filename, remnant.Range.Start.Line, addr.OldSyntax,
 			"This 0.11 spelling remains: %s. Run terraform 0.12upgrade to fix it.", strings.TrimSuffix(remnant.What, "."))
 	}
