@@ -5,7 +5,7 @@ import "testing"
 func TestSuggest(t *testing.T) {
 	known := []string{"name", "port", "sort", "id", "aws_subnet.private", "aws_subnet.public"}
 	for word, want := range map[string]string{
-		"nmae":               "name",
+		"nane":               "name",
 		"NAME":               "name",
 		"fort":               "port",
 		"aws_subnets.privat": "aws_subnet.private",

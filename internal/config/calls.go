@@ -100,9 +100,10 @@ func (t *Tree) checkCalls(dir string, heights map[string]int) int {
 	height := 0
 	for _, callee := range t.Callees(dir) {
 		below := t.checkCalls(callee, heights)
-		if below == inProgress {
+		switch below {
+		case inProgress:
 			t.refuseCall(dir, callee, "Module cycle", "This call of %s leads back to the module that makes it.", relative(t.Base, callee))
-		} else if below == MaxCallDepth {
+		case MaxCallDepth:
 			t.refuseCall(dir, callee, "Module calls too deep", "This call starts a chain of more than %d modules.", MaxCallDepth)
 		}
 		height = max(height, below+1)

@@ -113,7 +113,7 @@ func (s *spellings) quotedType(body *hclsyntax.Body) {
 	if attr == nil {
 		return
 	}
-	name, _ := stringLiteral(attr.Expr)
+	name := stringLiteral(attr.Expr)
 	switch {
 	case name == "string":
 	case name != "list" && name != "map":
@@ -160,7 +160,7 @@ func (s *spellings) ignoreChanges(body *hclsyntax.Body) {
 		return
 	}
 	if list, ok := attr.Expr.(*hclsyntax.TupleConsExpr); ok && len(list.Exprs) == 1 {
-		if name, _ := stringLiteral(list.Exprs[0]); name == "*" {
+		if name := stringLiteral(list.Exprs[0]); name == "*" {
 			s.rejected = append(s.rejected, replace(list.Range(), "all"))
 			return
 		}
@@ -191,7 +191,7 @@ func (s *spellings) unquote(expr hclsyntax.Expression) {
 	case *hclsyntax.ObjectConsKeyExpr:
 		s.unquote(e.Wrapped)
 	case *hclsyntax.TemplateExpr:
-		text, _ := stringLiteral(e)
+		text := stringLiteral(e)
 		if _, diags := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos); !diags.HasErrors() && plainReference.MatchString(text) {
 			s.deprecated = append(s.deprecated, replace(e.Range(), text))
 		}
@@ -201,16 +201,17 @@ func (s *spellings) unquote(expr hclsyntax.Expression) {
 // plainReference excludes the comments and line endings that a traversal may hold.
 var plainReference = regexp.MustCompile(`^[\pL\d_.\[\]"-]+$`)
 
-func stringLiteral(expr hclsyntax.Expression) (string, bool) {
+// stringLiteral returns "" for any other expression.
+func stringLiteral(expr hclsyntax.Expression) string {
 	template, ok := expr.(*hclsyntax.TemplateExpr)
 	if !ok || !template.IsStringLiteral() {
-		return "", false
+		return ""
 	}
 	value, diags := template.Value(nil)
 	if diags.HasErrors() {
-		return "", false
+		return ""
 	}
-	return value.AsString(), true
+	return value.AsString()
 }
 
 func boolLiteral(expr hclsyntax.Expression) (value, ok bool) {

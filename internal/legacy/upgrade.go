@@ -48,7 +48,7 @@ func UpgradeParsed(filename string, src []byte, body *hclsyntax.Body) ([]byte, *
 	}
 
 	found := findSpellings(body)
-	edits := append(found.rejected, expressionEdits(text, body)...)
+	edits := slices.Concat(found.rejected, expressionEdits(text, body))
 	if len(found.deprecated) > 0 && (repaired || len(edits) > 0 || writtenForOld(text, body)) {
 		edits = append(edits, found.deprecated...)
 	}

@@ -54,7 +54,7 @@ new file mode 100755
 }
 
 // gitApply has the real git apply the diff of changes, whose paths are relative.
-func gitApply(t *testing.T, changes []Change) (dir string, diff []byte) {
+func gitApply(t *testing.T, changes []Change) (dir string) {
 	t.Helper()
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("git is not installed")
@@ -66,7 +66,7 @@ func gitApply(t *testing.T, changes []Change) (dir string, diff []byte) {
 			put(t, changes[i].Path, string(c.Old), 0o644)
 		}
 	}
-	diff = Diff(dir, changes)
+	diff := Diff(dir, changes)
 	cmd := exec.CommandContext(t.Context(), "git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn")
 	cmd.Dir, cmd.Stdin = dir, bytes.NewReader(diff)
 	cmd.Env = append(os.Environ(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
@@ -76,7 +76,7 @@ func gitApply(t *testing.T, changes []Change) (dir string, diff []byte) {
 	for _, c := range changes {
 		wantContent(t, c.Path, string(c.New))
 	}
-	return dir, diff
+	return dir
 }
 
 func TestGitAppliesOddFiles(t *testing.T) {
@@ -101,7 +101,7 @@ func TestGitAppliesOddFiles(t *testing.T) {
 	if runtime.GOOS != "windows" {
 		edit("a \"b\"\\c\td\ne/é.tf", "a\n", "b\n")
 	}
-	dir, _ := gitApply(t, changes)
+	dir := gitApply(t, changes)
 	if info, err := os.Stat(filepath.Join(dir, "moves.sh")); err != nil || runtime.GOOS != "windows" && info.Mode()&0o100 == 0 {
 		t.Errorf("the script is not executable: %v, %v", info, err)
 	}
