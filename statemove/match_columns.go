@@ -104,7 +104,7 @@ func (p *Problem) rankOf(c *column) rank {
 		})
 	}
 	switch {
-	case all(func(wanted Candidate, text string) bool { return mentions(text, wanted.name()) }), len(c.wanted) > 1 && all(embedsKey()):
+	case all(func(wanted Candidate, text string) bool { return mentions(text, wanted.name()) }), all(embedsKey(len(c.wanted) > 1 || len(c.stored) > 1 && varies(p.Stored, c.stored, c.path))):
 		return holdsKey
 	case all(func(_ Candidate, text string) bool { return p.References[text] }):
 		return reference
@@ -121,8 +121,9 @@ func (p *Problem) rankOf(c *column) rank {
 
 // embedsKey returns a test for the texts of one column that hold their keys run
 // together with other words, or with other punctuation: "stlogsprod", "example-com".
-// A short key turns up by chance, so the text around those must always be the same.
-func embedsKey() func(Candidate, string) bool {
+// A short key turns up by chance, so it counts only among several
+// instances, and with the same text around it in each.
+func embedsKey(several bool) func(Candidate, string) bool {
 	var frame string
 	return func(wanted Candidate, text string) bool {
 		key := lettersAndDigits(wanted.name())
@@ -132,7 +133,7 @@ func embedsKey() func(Candidate, string) bool {
 		}
 		around := strings.Replace(text, key, "", 1) + "."
 		frame = cmp.Or(frame, around)
-		return len(key) > 3 || around == frame
+		return len(key) > 3 || several && around == frame
 	}
 }
 

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -21,9 +20,9 @@ func (p *planner) match(s *subject) *statemove.Matching {
 	matching := *p.tell(s)
 	if !matching.Settled && !matching.Mismatch {
 		problem, kin := s.problem, p.kin.of(s)
-		if problem.Hints == nil {
-			problem.Hints = kin.keys
-		}
+		problem.Hints = map[addr.Key]addr.Key{}
+		maps.Copy(problem.Hints, kin.keys)
+		maps.Copy(problem.Hints, s.problem.Hints)
 		leads := len(leadersOf(s)) > 0
 		if leads {
 			problem.Wanted = p.wanted(s, true)
@@ -62,6 +61,9 @@ func (p *planner) tell(s *subject) *statemove.Matching {
 	switch {
 	case p.state.Empty():
 		matching.Settled = true
+	case matching.Mismatch && len(s.placed) > 0:
+		// The instances that have their keys bear the values out, so these are what is left over.
+		matching.Mismatch, matching.Settled, s.leftOver = false, true, true
 	case len(s.keys) == 0 && len(s.problem.Stored) > 0 && !s.unevaluated:
 		matching.Mismatch = true
 	case !matching.Settled && !matching.Mismatch && s.block.Addr.Mode == addr.Managed:
@@ -156,92 +158,4 @@ func (p *planner) holdersOf(s *subject, attribute string) map[string][]addr.Key 
 		}
 	}
 	return holders
-}
-
-// kinship is what the state showed about each list, by the keys before and after.
-type kinship map[listID]lesson
-
-type listID struct {
-	// module is empty for the deployment as a whole.
-	module, keys string
-}
-
-// lesson is what blocks with the same list agree on. It is empty if they disagree.
-type lesson struct {
-	keys     map[addr.Key]addr.Key
-	mismatch bool
-}
-
-// listIDs returns the list in the subject's own module instance, and then in the deployment.
-func listIDs(s *subject) [2]listID {
-	keys := fmt.Sprint(s.storedKeys(), s.keys)
-	return [2]listID{{"." + s.site.path.String(), keys}, {"", keys}}
-}
-
-func (k kinship) of(s *subject) lesson {
-	if k != nil {
-		for _, id := range listIDs(s) {
-			if found, ok := k[id]; ok {
-				return found
-			}
-		}
-	}
-	return lesson{}
-}
-
-// kinship returns what the matched blocks can teach the others, or nil if that would change nothing.
-func (p *planner) kinship() kinship {
-	inDoubt := func(s *subject) bool { return s.matching != nil && !s.matching.Settled && !s.matching.Mismatch }
-	if !slices.ContainsFunc(p.subjects, inDoubt) {
-		return nil
-	}
-	k := kinship{}
-	for _, s := range p.subjects {
-		taught, ok := lessonOf(s)
-		if !ok {
-			continue
-		}
-		for _, id := range listIDs(s) {
-			switch earlier, known := k[id]; {
-			case !known:
-				k[id] = taught
-			case earlier.mismatch != taught.mismatch || !maps.Equal(earlier.keys, taught.keys):
-				k[id] = lesson{}
-			}
-		}
-	}
-	for _, s := range p.subjects {
-		if !inDoubt(s) {
-			continue
-		}
-		found := k.of(s)
-		for stored, key := range found.keys {
-			if origin, ok := s.origins[key]; !ok || origin != stored {
-				return k
-			}
-		}
-		if found.mismatch {
-			return k
-		}
-	}
-	return nil
-}
-
-// lessonOf returns what a subject shows about its list. Attributes other than
-// the key that agree with the order show little, since they may follow the position.
-func lessonOf(s *subject) (lesson, bool) {
-	if s.matching == nil || !s.block.Addr.HasState() {
-		return lesson{}, false
-	}
-	if s.matching.Mismatch {
-		return lesson{mismatch: true}, true
-	}
-	keys, shows := map[addr.Key]addr.Key{}, false
-	for _, pair := range s.matching.Pairs {
-		if pair.Basis <= statemove.ByHint {
-			keys[pair.Stored.Key] = pair.Wanted.Key
-			shows = shows || pair.Basis == statemove.ByKey || pair.Shifted()
-		}
-	}
-	return lesson{keys: keys}, shows
 }

@@ -25,7 +25,9 @@ type subject struct {
 	declares, holds, placed map[addr.Key]bool
 	// unevaluated is set if the keys, or the arguments that go with them, cannot be told.
 	unevaluated bool
-	secrecy     addr.Reason
+	// leftOver is set if the state shows that no instance without a key is in the list any more.
+	leftOver bool
+	secrecy  addr.Reason
 
 	problem statemove.Problem
 	// told rests on the block and its followers. matching is final, and origins is its pairs by new key.

@@ -29,6 +29,9 @@ type moveCommand func(context.Context, migrate.Options) (*report.Report, error)
 // TestMoves covers code that was converted by hand after its last apply.
 func TestMoves(t *testing.T) { tryMoves(t, "moves", migrate.Moves) }
 
+// TestRescue covers lists that were edited after the last apply, and then converted.
+func TestRescue(t *testing.T) { tryMoves(t, "rescue", migrate.Convert) }
+
 // tryMoves applies each fixture in a folder, edits it, and runs a command. The
 // fixture's file "want" lists the findings and what the engine then plans. Each
 // NAME.tfvars is a workspace, and the comment may give flags.
