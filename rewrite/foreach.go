@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -20,11 +18,7 @@ import (
 //	for_each = var.rules                                  # a list, which the engine rejects
 
 // loop is the for expression behind a for_each.
-type loop struct {
-	*hclsyntax.ForExpr
-	// own reports that it is written in the argument, and not in a local.
-	own bool
-}
+type loop struct{ *hclsyntax.ForExpr }
 
 // positionalLoop returns the for expression of a for_each whose keys are a list's positions, and its guards.
 func (u *unit) positionalLoop(expr expression) (*hclsyntax.ForExpr, []guard) {
@@ -50,7 +44,7 @@ func (u *unit) positionalLoop(expr expression) (*hclsyntax.ForExpr, []guard) {
 
 // iteratedBy returns the list whose elements are each.value in a block, or nil.
 func (u *unit) iteratedBy(block *config.Block) expression {
-	if j := u.jobs[block]; j != nil && j.origin != counted && (j.loop == nil || j.loop.keepsElement()) {
+	if j := u.jobs[block]; j != nil && (j.origin == broken || j.loop != nil && j.loop.keepsElement()) {
 		return j.shape.list
 	}
 	return nil
@@ -76,11 +70,17 @@ func (u *unit) isList(expr expression) bool {
 // readForEach reports whether the block's for_each needs keys, and reads its shape if so.
 func (j *job) readForEach() bool {
 	u, expr := j.unit, j.Block.ForEach.Expr
-	if e, guards := u.positionalLoop(expr); e != nil {
-		if !u.isList(e.CollExpr) {
+	if address, ok := wholeBlock(expr); ok && u.Block(address) != nil && u.Block(address).ForEach != nil {
+		j.follows = u.Block(address)
+		expr = u.chainStart(j.follows)
+	}
+	if e, guards := u.positionalLoop(expr); e != nil || j.follows != nil {
+		if e == nil || !u.isList(e.CollExpr) {
 			return false
 		}
-		j.origin, j.loop = positional, &loop{e, nameUnder(expr, "local") == "" && len(guards) == 0}
+		if j.origin = positional; j.follows == nil {
+			j.loop = &loop{e}
+		}
 		j.shape = &shape{kind: length, list: e.CollExpr, size: u.lengthOf(e.CollExpr), guards: guards}
 		return true
 	}
@@ -98,6 +98,26 @@ func (j *job) readForEach() bool {
 	}
 	j.shape = &shape{kind: length, list: expr, size: u.lengthOf(expr)}
 	return true
+}
+
+// chainStart returns the first for_each in a chain of blocks that each take another as theirs.
+func (u *unit) chainStart(block *config.Block) expression {
+	for range maxAliases {
+		address, _ := wholeBlock(block.ForEach.Expr)
+		next := u.Block(address)
+		if _, whole := wholeBlock(block.ForEach.Expr); !whole || next == nil || next.ForEach == nil {
+			break
+		}
+		block = next
+	}
+	return block.ForEach.Expr
+}
+
+// loopSources returns the list that a for_each iterates, which is the only one that it can take keys from.
+func (j *job) loopSources() []*source {
+	s := j.listSource(j.unit.code(j.shape.list))
+	s.mapping = nil
+	return []*source{s}
 }
 
 // positionOf returns the position that an old key stands for.

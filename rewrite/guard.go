@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -96,9 +94,8 @@ func (j *job) needsNoGuard() bool {
 	}
 	guarding := u.reach(parse(conjunction(j.shape.guards)).expr)
 	for name := range u.reach(j.source.list.expr) {
-		field, isVariable := strings.CutPrefix(name, "var.")
-		variable := u.Variables[field]
-		if guarding[name] || isVariable && variable != nil && variable.Nullable && (u.Unseen || hasNullDefault(variable)) {
+		variable := u.variableNamed(name)
+		if guarding[name] || variable != nil && variable.Nullable && (u.Unseen || hasNullDefault(variable)) {
 			return false
 		}
 	}

@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -36,11 +34,15 @@ type job struct {
 	uses  []use
 	// loop is the for expression behind a positional or broken for_each, if it has one.
 	loop *loop
+	// follows is the block keyed by position that this one's for_each is.
+	follows *config.Block
 
 	source *source
 	choice choice
 	// treatments is parallel to uses.
 	treatments []treatment
+	// listed reports that generated code reads the local with its ordered instances.
+	listed bool
 	// pins holds the frozen position of each key, under --positions pin.
 	pins map[addr.Key]int
 }
@@ -227,7 +229,7 @@ func (j *job) chooseKey() addr.Finding {
 	if numbered := j.numberedSource(); j.unit.plan.Numbered && numbered != nil && len(j.shape.lists()) == 0 {
 		sources = append(sources, numbered)
 	}
-	if len(j.wanted) == 1 {
+	if len(j.wanted) == 1 && j.origin == counted {
 		sources = append(j.namedSources(j.wanted[0]), sources...)
 	}
 	var first addr.Finding
@@ -242,6 +244,9 @@ func (j *job) chooseKey() addr.Finding {
 		if first.Code == "" && (s.fixed == nil || s == sources[len(sources)-1]) {
 			first = reason
 		}
+	}
+	if j.follows != nil && len(sources) == 0 {
+		return finding(addr.PositionDependent, "It takes its keys from %s, which stays keyed by position.", j.follows.Addr)
 	}
 	if first.Code == "" {
 		return finding(addr.NoKey, "The count is computed from a length, and no list has an element for each instance.")

@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -28,11 +26,11 @@ func (j *job) keyFor(s *source) choice {
 		case s.fixed != nil && len(j.wanted) == 0:
 			return u.test(s, *s.fixed, only)
 		case len(s.factors) > 0 && len(j.wanted) == 0:
-			if key := j.productKey(s); key.reason.Code == "" {
-				return u.test(s, key, only)
-			} else {
+			key := j.productKey(s)
+			if key.reason.Code != "" {
 				return key
 			}
+			return u.test(s, key, only)
 		default:
 			return u.infer(s, j.wanted, only)
 		}

@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -32,7 +30,7 @@ func (j *job) numberedSource() *source {
 		m := meaningOf(name)
 		rank := []int{int(m.role), m.rank, len(names)}
 		switch {
-		case len(use.bound) > 0 || use.place != anywhere || strings.HasPrefix(j.unit.code(value).text, "<<"):
+		case len(use.node.bound) > 0 || use.place != anywhere || strings.HasPrefix(j.unit.code(value).text, "<<"):
 			continue
 		case len(j.wanted) > 0:
 			if !slices.Equal(j.wanted, []string{name}) {

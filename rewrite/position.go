@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -61,7 +59,8 @@ func (u *unit) siblingsIn(list expression) (members []member, fallback expressio
 	}
 	for _, list := range lists {
 		block, steps := u.instancesOf(list)
-		if block == nil || block.Count == nil && (u.jobs[block] == nil || u.jobs[block].origin != positional) {
+		// Only a direct read of a block keyed by position goes by its keys.
+		if _, direct := wholeBlock(list); block == nil || block.Count == nil && (!direct || u.jobs[block] == nil || u.jobs[block].origin != positional) {
 			return nil, nil
 		}
 		members = append(members, member{block, steps})

@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -76,7 +74,9 @@ var scoping = []string{"region", "location", "zone", "namespace", "project"}
 // blindKey searches where callers may pass other values: a key must suit any that are plausible.
 func blindKey(fields []*field) candidates {
 	return func(yield func([]*field, string) bool) {
-		has := func(name string) bool { return slices.ContainsFunc(fields, func(f *field) bool { return f.name == name }) }
+		has := func(name string) bool {
+			return slices.ContainsFunc(fields, func(f *field) bool { return f.name == name })
+		}
 		for _, name := range fields {
 			if name.role != naming || name.optional() || name.list {
 				continue

@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -132,6 +130,10 @@ var one = &shape{kind: fixed, value: 1, size: parse("1")}
 func (u *unit) lengthShape(list expression, size code) *shape {
 	if block, _ := u.instancesOf(list); block != nil && block.Count != nil {
 		return u.shapeOf(block.Count.Expr)
+	} else if block != nil && block.ForEach != nil {
+		if e, guards := u.positionalLoop(block.ForEach.Expr); e != nil && e.CondExpr == nil && u.isList(e.CollExpr) {
+			return &shape{kind: length, list: e.CollExpr, size: size, guards: guards}
+		}
 	}
 	name, args := callOf(u.resolve(list))
 	if (name == "concat" || name == "coalescelist") && slices.ContainsFunc(args, u.listsInstances) {

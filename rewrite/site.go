@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -59,10 +57,12 @@ type mentions struct {
 	ofBlock map[addr.Block][]mention
 	// ofInstance holds, for each block, its references to count and each.
 	ofInstance map[*config.Block][]mention
+	// absolute holds the addresses in import blocks and tests, which can reach into called modules.
+	absolute []mention
 }
 
 func findMentions(m *config.Module) *mentions {
-	found := &mentions{map[addr.Block][]mention{}, map[*config.Block][]mention{}}
+	found := &mentions{ofBlock: map[addr.Block][]mention{}, ofInstance: map[*config.Block][]mention{}}
 	owners := map[*hclsyntax.Block]*config.Block{}
 	for _, block := range m.Blocks {
 		for _, part := range block.Parts {
@@ -134,6 +134,9 @@ func (found *mentions) addArgument(around site, attr *hclsyntax.Attribute) {
 		}
 		if at == nil {
 			at = around.at(attr)
+		}
+		if steps > 0 && at.place >= importing && n.startsAddress() {
+			found.absolute = append(found.absolute, mention{at, n, t})
 		}
 		if steps > 0 {
 			found.ofBlock[block] = append(found.ofBlock[block], mention{at, n, t})

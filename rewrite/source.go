@@ -1,12 +1,9 @@
-//go:build wip
-
 package rewrite
 
 import (
 	"cmp"
 	"slices"
 	"strings"
-
 
 	"github.com/tfeach/tfeach/internal/eval"
 )
@@ -25,6 +22,8 @@ type source struct {
 	factors []*source
 	// made reports a list that tfeach put together, which gets a local of its own.
 	made bool
+	// numbered reports that the elements are the positions themselves.
+	numbered bool
 	// iterator names one element.
 	iterator string
 	// fixed is the key where it is not inferred from the elements.
@@ -57,6 +56,15 @@ func (j *job) listSource(list code) *source {
 
 // sources returns the lists that could stand for the instances, best first.
 func (j *job) sources() []*source {
+	if j.follows != nil {
+		if leader := j.unit.converted(j.follows); leader != nil {
+			return []*source{leader.inherited()}
+		}
+		return nil
+	}
+	if j.origin != counted {
+		return j.loopSources()
+	}
 	own := j.sourcesOf(j.shape)
 	var same, kin, parallel []*source
 	for _, use := range j.uses {
@@ -94,7 +102,9 @@ func (j *job) inherited() *source {
 	return &s
 }
 
-func (u *unit) sameList(a, b *source) bool { return u.identity(a.list.expr) == u.identity(b.list.expr) || a.list.id() == b.list.id() }
+func (u *unit) sameList(a, b *source) bool {
+	return u.identity(a.list.expr) == u.identity(b.list.expr) || a.list.id() == b.list.id()
+}
 
 func (j *job) readsOrigin(r *read, s *source) bool {
 	u := j.unit
@@ -284,4 +294,3 @@ func (s *shape) isLone(scope *eval.Scope) bool {
 	}
 	return false
 }
-

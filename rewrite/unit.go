@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -14,6 +12,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/patch"
 )
 
 // unit is one module while it is planned.
@@ -28,7 +27,10 @@ type unit struct {
 	choices   map[choiceID]choice
 	// additions holds the locals and outputs to add, in the order they were asked for.
 	additions []*addition
-	edits     []edit
+	usage     map[string][]fieldUse
+	// replaced holds what is rewritten in each argument, and revisions the edits to each top-level block.
+	replaced  map[*hclsyntax.Attribute][]patch.Edit
+	revisions map[*hclsyntax.Block]*revision
 }
 
 func (u *unit) mentions() *mentions {
@@ -73,6 +75,14 @@ func (u *unit) identity(expr expression) string { return u.code(u.resolve(expr))
 // variable returns the input variable that an expression is, or nil.
 func (u *unit) variable(expr expression) *config.Variable {
 	return u.Variables[nameUnder(u.resolve(expr), "var")]
+}
+
+// variableNamed returns the variable that a name from reach stands for, or nil.
+func (u *unit) variableNamed(name string) *config.Variable {
+	if field, ok := strings.CutPrefix(name, "var."); ok {
+		return u.Variables[field]
+	}
+	return nil
 }
 
 // declaredType returns the type that variable declarations give an expression.

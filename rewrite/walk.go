@@ -1,5 +1,3 @@
-//go:build wip
-
 package rewrite
 
 import (
@@ -31,6 +29,16 @@ func (n *node) user() expression {
 		return parent.expr
 	}
 	return nil
+}
+
+// startsAddress reports that a node is not inside the brackets of an index.
+func (n *node) startsAddress() bool {
+	for ; n.parent != nil; n = n.parent {
+		if index, ok := n.parent.expr.(*hclsyntax.IndexExpr); ok && index.Key == n.expr {
+			return false
+		}
+	}
+	return true
 }
 
 // reads reports whether an expression at this node reads a name that is bound here, or its block's instance.

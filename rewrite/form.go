@@ -1,0 +1,299 @@
+package rewrite
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
+)
+
+// carries is what each.value holds. Where several forms are right, the first is the tidiest.
+type carries uint8
+
+const (
+	// nothing is needed beyond each.key.
+	nothing carries = iota
+	// theElement: toset(L), or { for e in L : KEY => e }.
+	theElement
+	// theRecord: { for i, e in L : KEY => { zone = element(Z, i) } }.
+	theRecord
+	// thePosition is the general lowering: { for i, e in L : KEY => i }.
+	thePosition
+)
+
+// Widths at which generated code breaks its lines.
+const (
+	maxInline = 80
+	maxLine   = 100
+)
+
+// needs returns the least that each.value must hold.
+func (j *job) needs() carries {
+	var element, position, lists bool
+	for i, t := range j.treatments {
+		switch t.purpose {
+		case ownElement:
+			element = element || !j.isKey(t)
+		case parallel:
+			lists, position = true, position || !j.fitsRecord(j.uses[i])
+		case data:
+			position = position || j.pins == nil
+		case ownKey, sibling:
+		}
+	}
+	switch {
+	case position || element && (lists || !j.canCarryElement()):
+		return thePosition
+	case lists:
+		return theRecord
+	case element:
+		return theElement
+	default:
+		return nothing
+	}
+}
+
+// isKey reports that an element that is read is the same as each.key.
+func (j *job) isKey(t treatment) bool {
+	return t.steps == "" && j.choice.isElement() && j.choice.isString && j.source.mapping == nil
+}
+
+// fitsRecord reports that a parallel read can move into for_each: it cannot
+// fail there unless it did before, and gives plain values of one type.
+func (j *job) fitsRecord(use use) bool {
+	r, u := use.read, j.unit
+	if !r.direct || !r.shared() || !r.certain() || len(u.blocksIn(r.list)) > 0 || nameOf(r.list) == "" || use.file.Override || len(j.Block.Parts) > 1 {
+		return false
+	}
+	if ty := u.declaredType(r.list); ty.IsListType() {
+		return ty.ElementType().IsPrimitiveType()
+	}
+	return !u.Unseen && !slices.ContainsFunc(u.values(r.list), func(list cty.Value) bool { return !isUniform(list, true) })
+}
+
+// isUniform reports that a conditional leaves a collection's elements as they
+// are. A tuple or object passes only with plain elements of one type.
+func isUniform(collection cty.Value, plainOnly bool) bool {
+	if !eval.IsSequence(collection) && !eval.IsMapping(collection) {
+		return collection.IsNull()
+	}
+	if collection.Type().IsCollectionType() && !plainOnly && !eval.HasSymbol(collection) {
+		return true
+	}
+	values := eval.Values(collection)
+	return !slices.ContainsFunc(values, func(v cty.Value) bool { return !v.Type().IsPrimitiveType() || v.Type() != values[0].Type() })
+}
+
+// iterated returns the collection that for_each can take elements from.
+func (j *job) iterated() expression {
+	if j.source.mapping != nil {
+		return j.source.mapping
+	}
+	return j.source.list.expr
+}
+
+func (j *job) hasUniformElements() bool {
+	u := j.unit
+	if u.declaredType(j.iterated()).IsCollectionType() || u.elementType(j.iterated()).IsPrimitiveType() {
+		return true
+	}
+	return !u.Unseen && !slices.ContainsFunc(u.values(j.iterated()), func(v cty.Value) bool { return !isUniform(v, false) })
+}
+
+// canCarryElement reports that the guards can be kept without changing an element's type.
+func (j *job) canCarryElement() bool {
+	if j.source.mapping != nil && j.source.limit != "" {
+		return false
+	}
+	return len(j.shape.guards) == 0 || j.filters() || j.hasUniformElements()
+}
+
+// filters reports that the guards can be the if of a for expression.
+func (j *job) filters() bool {
+	return len(j.shape.guards) > 0 && !slices.ContainsFunc(j.shape.guards, protects) && j.needsNoGuard()
+}
+
+// iterator returns the name for one element, which hides nothing that the expressions around it read.
+func (j *job) iterator() string {
+	name := j.source.iterator
+	if slices.ContainsFunc(j.unit.Blocks, func(b *config.Block) bool { return b.Addr.Type == name }) {
+		return name + "_item"
+	}
+	return name
+}
+
+// listText returns the source as the converted module spells it, cut to its limit.
+func (j *job) listText() string {
+	u, s := j.unit, j.source
+	text := s.list.text
+	switch {
+	case s.export != nil:
+		text = s.export.reference()
+	case s.made:
+		// The local is evaluated whatever the guards say.
+		if text = u.current(text); !j.needsNoGuard() && !j.madeSafely() {
+			text = guarded(u.currentGuards(j.shape.guards), parse(text).branch(), "[]")
+		}
+		text = u.local(j, before, j.madeName(), text)
+	default:
+		text = u.current(text)
+	}
+	cut := *s
+	cut.limit = u.current(s.limit)
+	return parse(cut.elements(text)).branch()
+}
+
+// madeSafely reports that a made list measures only what locals of the module measure whatever the guards.
+func (j *job) madeSafely() bool {
+	return len(j.shape.guards) == 0 || nameUnder(j.shape.size.expr, "local") != "" && j.choice.total
+}
+
+// madeName names a list that tfeach puts together, after the number that it replaces or else the block.
+func (j *job) madeName() string {
+	if len(j.source.factors) > 0 {
+		words := make([]string, len(j.source.factors))
+		for i, factor := range j.source.factors {
+			words[i] = factor.iterator
+		}
+		return strings.Join(words, "_") + "_" + j.source.iterator + "s"
+	}
+	words := slices.DeleteFunc(wordsOf(nameUnder(j.shape.size.expr, "local")), func(word string) bool {
+		return slices.Contains([]string{"len", "length", "count", "num", "number", "of", "max", "total"}, word)
+	})
+	if len(words) == 0 {
+		words = []string{j.baseName()}
+	}
+	return singular(strings.Join(words, "_")) + "_keys"
+}
+
+// forText spells a for expression, on several lines if it is long.
+func forText(open, names, list, body, condition string) string {
+	closing, pad := "]", ""
+	if open == "{" {
+		closing, pad = "}", " "
+	}
+	head := "for " + names + " in " + list + " :"
+	if condition != "" {
+		condition = "if " + condition
+	}
+	if line := strings.TrimSpace(head + " " + body + " " + condition); len(line) <= maxLine-10 && !strings.Contains(line, "\n") {
+		return open + pad + line + pad + closing
+	}
+	between := " "
+	if first, _, _ := strings.Cut(body, "\n"); len(head)+len(first) > maxLine {
+		between = "\n"
+	}
+	return open + "\n" + strings.TrimSpace(head+between+body+"\n"+condition) + "\n" + closing
+}
+
+// guardedFor returns a for expression under guards. It breaks the for expression's lines if the whole is long.
+func guardedFor(guards []guard, open, names, list, body string) string {
+	text, empty := forText(open, names, list, body, ""), map[string]string{"{": "{}", "[": "[]"}[open]
+	if len(guards) > 0 && !strings.Contains(text, "\n") && len(guarded(guards, text, empty)) > maxLine {
+		text = open + "\n" + strings.TrimSpace(text[1:len(text)-1]) + "\n" + empty[1:]
+	}
+	return guarded(guards, text, empty)
+}
+
+// forEachText returns the new for_each in a form.
+func (j *job) forEachText(form carries) string {
+	u, name := j.unit, j.iterator()
+	guards := u.currentGuards(j.shape.guards)
+	switch {
+	case j.isNumbered() || form == thePosition:
+		names := "i, " + name
+		if j.isNumbered() {
+			names = name
+		}
+		return guardedFor(guards, "{", names, j.listText(), j.keyText(name)+" => i")
+	case form == theRecord:
+		return guardedFor(guards, "{", "i, "+name, j.listText(), j.keyText(name)+" => "+j.recordText())
+	case j.source.mapping != nil && j.canCarryElement():
+		whole := parse(u.current(u.code(j.source.mapping).text)).branch()
+		if len(guards) == 0 || j.hasUniformElements() {
+			return guarded(guards, whole, "{}")
+		}
+		return forText("{", "key, value", whole, "key => value", conjunction(guards))
+	case j.choice.isElement() && j.choice.isString && (!u.Unseen || j.source.export != nil || u.declaredType(j.source.origins[0]).IsSetType()):
+		list := j.listText()
+		if inner := argumentOf(j.source.list.expr, "tolist"); inner != nil && j.source.limit == "" {
+			list = u.current(u.code(inner).text)
+		}
+		return "toset(" + guarded(guards, list, "[]") + ")"
+	case j.filters():
+		return forText("{", name, j.listText(), j.keyText(name)+" => "+name, conjunction(guards))
+	case j.canCarryElement():
+		return guardedFor(guards, "{", name, j.listText(), j.keyText(name)+" => "+name)
+	default:
+		return j.forEachText(thePosition)
+	}
+}
+
+// keyText returns the key as the converted module spells it.
+func (j *job) keyText(iterator string) string {
+	return j.unit.current(j.choice.text(iterator), iterator)
+}
+
+// recordField is one parallel read that has moved into for_each.
+type recordField struct{ name, value string }
+
+// record returns the field that stands for each parallel read, by use.
+func (j *job) record() (fields []recordField, byUse map[int]string) {
+	byUse = map[int]string{}
+	for i, t := range j.treatments {
+		if t.purpose != parallel {
+			continue
+		}
+		r := j.uses[i].read
+		list := j.unit.code(r.list)
+		value := list.operand() + "[i]"
+		if r.wraps {
+			value = "element(" + list.text + ", i)"
+		}
+		at := slices.IndexFunc(fields, func(f recordField) bool { return f.value == value })
+		if at < 0 {
+			name := iteratorFor(nameOf(r.list), nameOf(r.list))
+			for n, full := 1, singular(nameOf(r.list)); slices.ContainsFunc(fields, func(f recordField) bool { return f.name == name }); n++ {
+				name = strings.Join(wordsOf(full), "_") + strings.TrimPrefix(strconv.Itoa(n), "1")
+			}
+			at, fields = len(fields), append(fields, recordField{name, value})
+		}
+		byUse[i] = fields[at].name
+	}
+	return fields, byUse
+}
+
+func (j *job) recordText() string {
+	fields, _ := j.record()
+	items := make([]string, len(fields))
+	for i, f := range fields {
+		items[i] = f.name + " = " + f.value
+	}
+	if len(items) == 1 {
+		return "{ " + items[0] + " }"
+	}
+	return "{\n" + strings.Join(items, "\n") + "\n}"
+}
+
+// mapName names a for_each that several blocks share.
+func (j *job) mapName(form carries) string {
+	list := j.baseName() + "s"
+	if j.source.made {
+		list = strings.TrimSuffix(j.madeName(), "_keys")
+	} else if len(j.source.origins) == 1 {
+		list = cmp.Or(nameOf(j.source.origins[0]), list)
+	}
+	switch field := j.choice.parts[0].field; {
+	case form == thePosition || j.isNumbered():
+		return singular(list) + "_indexes"
+	case len(j.choice.parts) == 1 && len(wordsOf(field)) > 0:
+		return list + "_by_" + strings.Join(wordsOf(field), "_")
+	default:
+		return list + "_by_key"
+	}
+}

@@ -1,0 +1,153 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/patch"
+)
+
+// planner is one attempt to convert the input.
+type planner struct {
+	Input
+	units []*unit
+	byDir map[string]*unit
+	// blocked holds the blocks that an earlier attempt showed must be left.
+	blocked map[BlockID]addr.Finding
+	// addressers caches addressing.
+	addressers *[]*unit
+}
+
+// Plan decides which blocks to convert, and returns the edits.
+func Plan(in Input) *Result {
+	blocked := map[BlockID]addr.Finding{}
+	for {
+		p := newPlanner(in, blocked)
+		if p.decide() {
+			return p.result()
+		}
+	}
+}
+
+func newPlanner(in Input, blocked map[BlockID]addr.Finding) *planner {
+	p := &planner{Input: in, byDir: map[string]*unit{}, blocked: blocked}
+	for _, module := range in.Modules {
+		u := newUnit(p, module)
+		p.units, p.byDir[module.Dir] = append(p.units, u), u
+	}
+	return p
+}
+
+func newUnit(p *planner, module *Module) *unit {
+	u := &unit{
+		Module: module, plan: p, jobs: map[*config.Block]*job{},
+		shapes: map[expression]*shape{}, reached: map[string]map[string]bool{}, choices: map[choiceID]choice{},
+		replaced: map[*hclsyntax.Attribute][]patch.Edit{}, revisions: map[*hclsyntax.Block]*revision{},
+	}
+	for _, block := range module.Blocks {
+		if !module.Selected {
+			break
+		}
+		if j := u.newJob(block); j != nil {
+			u.jobs[block] = j
+		}
+	}
+	return u
+}
+
+// decide settles every block. It reports false if one that others may have relied on must be left after all.
+func (p *planner) decide() bool {
+	for _, u := range p.units {
+		for _, block := range u.Blocks {
+			u.converted(block)
+		}
+	}
+	settled := true
+	for _, u := range p.units {
+		for _, j := range u.convertedJobs() {
+			if reason := j.unkeyedTrigger(); reason.Code != "" && j.origin != broken {
+				p.blocked[j.ID], settled = reason, false
+			}
+		}
+	}
+	return settled
+}
+
+func (p *planner) result() *Result {
+	result := &Result{Edits: map[*config.File][]patch.Edit{}}
+	// Each step can add to another module, so it runs for all before the next.
+	for _, step := range []func(*unit){(*unit).rewriteBlocks, (*unit).rewriteReferences} {
+		for _, u := range p.units {
+			step(u)
+		}
+	}
+	for _, u := range p.units {
+		u.emit(result.Edits)
+		for _, block := range u.Blocks {
+			if j := u.jobs[block]; j != nil {
+				j.Repaired = j.Repaired && j.Converted()
+				result.Blocks = append(result.Blocks, j.Outcome)
+			}
+		}
+	}
+	return result
+}
+
+// convertedJobs returns the jobs of the converted blocks, in source order.
+func (u *unit) convertedJobs() []*job {
+	var jobs []*job
+	for _, block := range u.Blocks {
+		if j := u.converted(block); j != nil {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs
+}
+
+// addressing returns the modules that have import blocks or tests, which can name instances in other modules.
+func (p *planner) addressing() []*unit {
+	if p.addressers == nil {
+		units := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool {
+			return !slices.ContainsFunc(u.Files, func(f *config.File) bool {
+				return f.Test || slices.ContainsFunc(f.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "import" })
+			})
+		})
+		p.addressers = &units
+	}
+	return *p.addressers
+}
+
+// Candidate reports, from the source alone, whether a module may have a block for Plan to list.
+func Candidate(m *config.Module) bool {
+	u := &unit{Module: &Module{Module: m}}
+	return slices.ContainsFunc(m.Blocks, func(block *config.Block) bool {
+		return block.Count != nil || block.ForEach != nil && u.mayNeedKeys(block.ForEach.Expr)
+	})
+}
+
+// mayNeedKeys reports false for a for_each that is plainly a map with keys of its own, or a set of strings.
+func (u *unit) mayNeedKeys(expr expression) bool {
+	if loop, _ := u.positionalLoop(expr); loop != nil {
+		return true
+	}
+	ty := u.declaredType(expr)
+	switch e := u.resolve(expr).(type) {
+	case *hclsyntax.ConditionalExpr:
+		return u.mayNeedKeys(e.TrueResult) && u.mayNeedKeys(e.FalseResult)
+	case *hclsyntax.ForExpr:
+		return e.KeyExpr == nil
+	case *hclsyntax.ObjectConsExpr:
+		return false
+	case *hclsyntax.FunctionCallExpr:
+		if list := argumentOf(e, "toset"); list != nil {
+			return u.elementType(list) != cty.String
+		}
+		return !slices.Contains([]string{"merge", "tomap", "zipmap", "fileset"}, e.Name)
+	default:
+		return !ty.IsMapType() && !ty.IsObjectType() && !ty.Equals(cty.Set(cty.String))
+	}
+}
