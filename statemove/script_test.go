@@ -81,7 +81,7 @@ func TestScriptResumes(t *testing.T) {
 
 		otherState, missing := spec, spec
 		otherState.Lineage = "another"
-		missing.Moves = append(moves[:1:1], movesOf(t, `terraform_data.absent[0] -> terraform_data.absent["a"]`)...)
+		missing.Moves = movesOf(t, `module.m[0] -> module.m["k"]`, `terraform_data.absent[0] -> terraform_data.absent["a"]`)
 		for want, wrong := range map[string]ScriptSpec{"lineage another": otherState, "has neither": missing} {
 			if result := run(wrong); result.Status != 1 || !strings.Contains(result.Stderr, want) || read() != original {
 				t.Fatalf("want a refusal with %q and no change, got %+v", want, result)

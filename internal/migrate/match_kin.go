@@ -93,7 +93,8 @@ func (p *planner) kinship() kinship {
 		found := k.of(s)
 		left := keySet(s.matching.Left)
 		for stored, key := range found.keys {
-			if origin, ok := s.origins[key]; !(ok && origin == stored || key.IsNone() && left[stored]) {
+			origin, ok := s.origins[key]
+			if known := ok && origin == stored || key.IsNone() && left[stored]; !known {
 				return k
 			}
 		}
