@@ -50,7 +50,7 @@ func (j *job) exportedSource(list expression) *source {
 		return nil
 	}
 	key := &choice{
-		parts: []part{{strings.ReplaceAll(inner.Key, ",", ", "), element}}, why: "it shares the keys of " + address.String() + "." + block.Addr.String(),
+		parts: []part{{strings.ReplaceAll(inner.Key, ",", ", "), element}}, why: "It shares the keys of " + address.String() + "." + block.Addr.String() + ".",
 		keys: map[*eval.Scope][]addr.Key{}, gaps: map[*eval.Scope]*eval.Symbol{}, isString: true, private: inner.choice.private,
 	}
 	for _, scope := range u.Scopes {

@@ -138,7 +138,7 @@ func (u *unit) declaresString(s *source, key choice) bool {
 }
 
 func (u *unit) wantedKey(s *source, r *record, wanted []string, only func(*eval.Scope) bool) choice {
-	key := choice{why: "you chose it"}
+	key := choice{why: "You chose it."}
 	for _, name := range wanted {
 		path := strings.Split(name, ".")
 		f := r.fields[path[0]]
@@ -187,11 +187,11 @@ func elementKey(s *source, t *table) choice {
 	case c.positional():
 		return refusal(addr.NoKey, "The elements of "+s.name()+" only repeat their positions.")
 	}
-	why := "each element is unique"
+	why := "Each element is unique."
 	if s.mapping != nil {
-		why = "it is the map's own key"
+		why = "It is the map's own key."
 	} else if t.size == 0 {
-		why = "the element is all that identifies an instance"
+		why = "The element is all that identifies an instance."
 	}
 	key, unique := t.choose([]*column{c}, why)
 	if !unique {
@@ -269,11 +269,11 @@ func whyNoField(s *source, t *table, fields, usable []*field) choice {
 func (f *field) reason() string {
 	switch {
 	case f.feeds != "":
-		return "it is unique, and feeds " + f.feeds
+		return "It is unique, and feeds " + f.feeds + "."
 	case f.identifies():
-		return "it identifies an element, and is unique"
+		return "It identifies an element, and is unique."
 	default:
-		return "it is unique, and no better field is"
+		return "It is unique, and no better field is."
 	}
 }
 

@@ -48,7 +48,7 @@ func (j *job) numberedSource() *source {
 	if best == nil {
 		return nil
 	}
-	key := &choice{parts: []part{{bestName, j.overElement(best)}}, why: "it names the instance"}
+	key := &choice{parts: []part{{bestName, j.overElement(best)}}, why: "It names the instance."}
 	return &source{list: parse("range(" + j.shape.size.text + ")"), iterator: "i", fixed: key, numbered: true}
 }
 

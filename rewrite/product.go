@@ -163,5 +163,5 @@ func (j *job) productKey(s *source) choice {
 			}
 		}
 	}
-	return choice{parts: parts, why: "it joins one element of each list"}
+	return choice{parts: parts, why: "It joins one element of each list."}
 }

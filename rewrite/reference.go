@@ -137,7 +137,8 @@ func (j *job) retarget(n *node, t hcl.Traversal, inline inlining) (hcl.Range, st
 	}
 	if inline != never && isList && steps == len(t) {
 		_, indexed := whole.user().(*hclsyntax.IndexExpr)
-		if text := j.typed(j.orderedList(stepsText(read))); !indexed && !strings.Contains(text, "\n") || inline == always {
+		// Several lines read well only as the whole of an argument.
+		if text := j.typed(j.orderedList(stepsText(read))); whole.parent == nil || !indexed && !strings.Contains(text, "\n") || inline == always {
 			return extent(whole.expr), text
 		}
 	}

@@ -9,8 +9,8 @@ import (
 type candidates = iter.Seq2[[]*field, string]
 
 const (
-	compoundReason = "no single field is unique"
-	ruleReason     = "a network rule is known by its type, protocol and ports"
+	compoundReason = "No single field is unique."
+	ruleReason     = "A network rule is known by its type, protocol and ports."
 )
 
 // knownKey searches where the values are in sight.
@@ -88,7 +88,7 @@ func blindKey(fields []*field) candidates {
 					key = append(key, f)
 				}
 			}
-			if !yield(key, "it names an element") {
+			if !yield(key, "It names an element.") {
 				return
 			}
 			break
@@ -103,7 +103,7 @@ func blindKey(fields []*field) candidates {
 		})
 		for _, key := range [][]*field{telling, all} {
 			if slices.ContainsFunc(key, func(f *field) bool { return !f.optional() }) || len(key) > 1 {
-				if !yield(inKeyOrder(key), "it joins the fields that can tell elements apart, whatever callers pass") {
+				if !yield(inKeyOrder(key), "It joins the fields that can tell elements apart, whatever callers pass.") {
 					return
 				}
 			}

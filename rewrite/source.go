@@ -97,7 +97,7 @@ func (j *job) sources() []*source {
 // inherited returns a converted job's source with its key, for another member of its family.
 func (j *job) inherited() *source {
 	s, key := *j.source, j.choice
-	key.why = "it shares the keys of " + j.Block.Addr.String()
+	key.why = "It shares the keys of " + j.Block.Addr.String() + "."
 	s.fixed = &key
 	return &s
 }
