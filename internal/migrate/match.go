@@ -169,7 +169,7 @@ func (plan *movePlan) explain(s *subject, pairs []statemove.Pair) {
 		}
 	}
 	if len(shifted) > 0 {
-		plan.note(s.id(), addr.MatchedByState, "The list is not as it was at the last apply: the state shows that %s.", strings.Join(shifted, ", "))
+		plan.note(s.id(), addr.MatchedByState, "The list is not as it was at the last apply: the state shows that %s.", enumerate(shifted))
 	}
 	if len(differing) > 0 {
 		plan.note(s.id(), addr.MatchedByState, "What the state has matches no element, so the position was kept and the next apply changes %s.", strings.Join(differing, ", "))
