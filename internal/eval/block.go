@@ -52,7 +52,7 @@ type Expansion struct {
 func (s *Scope) Expand(block *config.Block) Expansion {
 	if known, ok := s.expansions[block]; ok {
 		if known == nil {
-			return Expansion{Err: &Error{block.Parts[0].Syntax.DefRange(), "Cycle among references"}}
+			return Expansion{Err: &Error{block.Parts[0].Syntax.DefRange(), "Cycle through " + block.Addr.String()}}
 		}
 		return *known
 	}

@@ -267,8 +267,8 @@ resource "net" "loop" { count = length(net.loop) }
 resource "net" "huge" { count = 1e9 }
 module "self" { source = "./" }
 `), nil, Env{}), map[string]string{
-		`local.a`:          "error: Cycle among references",
-		`net.loop`:         "error: Cycle among references",
+		`local.a`:          "error: Cycle through local.a",
+		`net.loop`:         "error: Cycle through net.loop",
 		`module.self.name`: "unavailable(module.self (not installed).name)",
 		`try(local.l0, 1)`: "error: " + ErrTooDeep.Error(),
 		`try(net.huge, 1)`: "error: " + ErrTooManyInstances.Error(),

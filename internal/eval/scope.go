@@ -78,6 +78,13 @@ type name struct {
 	block addr.Block
 }
 
+func (n name) String() string {
+	if n.kind == "block" {
+		return n.block.String()
+	}
+	return n.kind + "." + n.block.Name
+}
+
 type result struct {
 	value cty.Value
 	err   error
@@ -114,7 +121,7 @@ func (s *Scope) Eval(expr hclsyntax.Expression, instance Instance) (cty.Value, e
 func (s *Scope) once(key name, at hcl.Range, compute func() (cty.Value, error)) (cty.Value, error) {
 	if known, ok := s.named[key]; ok {
 		if known == nil {
-			return failure(at, "Cycle among references")
+			return failure(at, "Cycle through "+key.String())
 		}
 		return known.value, known.err
 	}
