@@ -29,6 +29,13 @@ func (a *attempt) selfCheck() {
 	for _, p := range a.pairings {
 		p.rewrittenRoot = a.evaluateAfter(p, nil)
 		eachScope(p.rewrittenRoot, func(after *eval.Scope) {
+			for address := range a.converted[after.Module.Dir] {
+				if block := after.Module.Block(address); block != nil && after.Expand(block).Symbol != nil {
+					p.vague = true
+				}
+			}
+		})
+		eachScope(p.rewrittenRoot, func(after *eval.Scope) {
 			// An instance with no counterpart shows in the keys of its call.
 			if d, at := differences[after.Module.Dir], p.instances[after.Path.String()]; d != nil && at != nil && !at.repaired {
 				(&comparison{difference: d, vague: p.vague, at: at, after: after}).module()
@@ -97,7 +104,8 @@ func (c *comparison) sameKeys(old, now *config.Block) bool {
 
 // checkRekeying requires the planned keys to pair the old instances with the new ones, one to one.
 func (c *comparison) checkRekeying(block addr.Block, before, after eval.Expansion) string {
-	if !after.Known {
+	// A block that is off may be keyed from a list that only the engine can see.
+	if !after.Known && (len(before.Instances) > 0 || after.Symbol.Cause == eval.UntilApply) {
 		return "is unknown"
 	}
 	waiting := keySet(keysOf(before))

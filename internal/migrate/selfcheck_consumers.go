@@ -30,11 +30,25 @@ type consumer struct {
 type consumers struct {
 	*attempt
 	candidates map[*config.Module][]consumer
-	found      map[rewrite.BlockID]map[string]bool
+	// found holds the names of each block's consumers, and split those of its family that the user left out.
+	found, split names
+	ruledOut     map[rewrite.BlockID]bool
+}
+
+type names map[rewrite.BlockID]map[string]bool
+
+func (n names) add(id rewrite.BlockID, name string) {
+	if n[id] == nil {
+		n[id] = map[string]bool{}
+	}
+	n[id][name] = true
 }
 
 func (a *attempt) noteConsumers() {
-	c := &consumers{attempt: a, candidates: map[*config.Module][]consumer{}, found: map[rewrite.BlockID]map[string]bool{}}
+	c := &consumers{attempt: a, candidates: map[*config.Module][]consumer{}, found: names{}, split: names{}, ruledOut: map[rewrite.BlockID]bool{}}
+	for _, outcome := range a.result.Blocks {
+		c.ruledOut[outcome.ID] = outcome.Reason.Code == addr.Excluded
+	}
 	for _, p := range a.pairings {
 		whole := map[string]*eval.Scope{}
 		eachScope(p.rewrittenRoot, func(s *eval.Scope) { whole[s.Path.String()] = s })
@@ -60,11 +74,13 @@ func (a *attempt) noteConsumers() {
 			}
 		})
 	}
-	for id, names := range c.found {
-		a.notes[id] = append(a.notes[id], addr.Finding{
-			Code:    addr.PositionDependent,
-			Message: fmt.Sprintf("Its instances are still picked by position in %s.", enumerate(slices.Sorted(maps.Keys(names)))),
-		})
+	c.noteAll(c.found, addr.PositionDependent, "Its instances are still picked by position in %s.")
+	c.noteAll(c.split, addr.SplitFamily, "Part of its family is not selected, keeps count and still shifts: %s.")
+}
+
+func (c *consumers) noteAll(found names, code addr.Reason, format string) {
+	for id, names := range found {
+		c.notes[id] = append(c.notes[id], addr.Finding{Code: code, Message: fmt.Sprintf(format, enumerate(slices.Sorted(maps.Keys(names))))})
 	}
 }
 
@@ -115,11 +131,12 @@ func (c *consumers) compare(whole, short *eval.Scope, dirs map[string]string) {
 		}
 		before, after := valuesOf(whole, use.node, a), valuesOf(short, use.node, b)
 		eachShift(before, after, func(instance addr.Instance) {
-			if id := (rewrite.BlockID{Dir: dirs[instance.Module.String()], Block: instance.Block}); c.converted[id.Dir][id.Block] != nil {
-				if c.found[id] == nil {
-					c.found[id] = map[string]bool{}
-				}
-				c.found[id][use.name] = true
+			switch id := (rewrite.BlockID{Dir: dirs[instance.Module.String()], Block: instance.Block}); {
+			case c.converted[id.Dir][id.Block] == nil:
+			case use.block != nil && c.ruledOut[rewrite.BlockID{Dir: whole.Module.Dir, Block: use.block.Addr}] && readsCountIndex(use.node):
+				c.split.add(id, use.block.Addr.String())
+			default:
+				c.found.add(id, use.name)
 			}
 		})
 	}
