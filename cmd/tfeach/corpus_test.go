@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -41,8 +42,12 @@ func TestCorpus(t *testing.T) {
 		t.Run(filepath.Base(repo), func(t *testing.T) {
 			previewCorpus(t, repo)
 			previewCorpus(t, repo, "--library", "--numbered", "--positions", "pin")
+			var module *config.Module
 			for _, block := range previewCorpus(t, repo, "--library", "--positions", "live").Blocks {
-				if !countedByLength(filepath.Join(repo, block.File), block.Address) {
+				if dir := filepath.Join(repo, path.Dir(block.File)); module == nil || module.Dir != dir {
+					module = config.LoadModule(dir, true)
+				}
+				if !countedByLength(module, block.Address) {
 					continue
 				}
 				counted++
@@ -106,8 +111,8 @@ func previewCorpus(t *testing.T, repo string, flags ...string) corpusReport {
 
 // countedByLength reports whether a block's count is length(...), guarded or
 // not, and without the "${...}" of Terraform 0.11.
-func countedByLength(file, address string) bool {
-	return slices.ContainsFunc(config.LoadModule(filepath.Dir(file), true).Blocks, func(block *config.Block) bool {
+func countedByLength(module *config.Module, address string) bool {
+	return slices.ContainsFunc(module.Blocks, func(block *config.Block) bool {
 		return block.Addr.String() == address && block.Count != nil && isLength(block.Count.Expr)
 	})
 }
