@@ -139,6 +139,9 @@ func localSource(dir, source string) (string, bool) {
 // one that init has installed for the root. path is the caller's. The folder of
 // a missing local module is returned too, for the report.
 func (t *Tree) Resolve(root string, path addr.Module, caller *Module, call *Block) (dir string, found bool) {
+	if dir, ok := t.info(caller.Dir).localSources[call.Source]; ok {
+		return dir, t.modules[dir] != nil
+	}
 	if dir, local := localSource(caller.Dir, call.Source); local {
 		return dir, t.hasModule(dir)
 	}

@@ -38,6 +38,8 @@ type summary struct {
 	callees, callers []string
 	// missing holds the folders that it calls, and that hold no module.
 	missing []string
+	// localSources maps the source of each local call to its folder.
+	localSources map[string]string
 	// links holds the targets of the files that are symbolic links.
 	links      []string
 	sharers    []string
@@ -161,9 +163,10 @@ func (s *search) summarise(m *Module, info *summary) {
 	if m.Backend != nil {
 		info.backend = m.Backend.Type
 	}
-	for _, source := range m.sources() {
+	info.localSources = map[string]string{}
+	for _, source := range sortedSet(m.sources()) {
 		if dir, local := localSource(m.Dir, source); local {
-			info.callees = append(info.callees, dir)
+			info.callees, info.localSources[source] = append(info.callees, dir), dir
 		} else if isGitSource(source) {
 			info.gitSources = append(info.gitSources, source)
 		}

@@ -151,10 +151,17 @@ func respell(src []byte, body *hclsyntax.Body, edits []patch.Edit) ([]byte, erro
 	return patch.Apply(src, blocks)
 }
 
-// keepsAlignment reports the commonest upgrade, which needs no formatting: one word for a string that ends its line.
+// keepsAlignment reports the commonest upgrades, which need no formatting: each
+// replaces a plain string, and nothing that is aligned follows on its line.
 func keepsAlignment(block []byte, edits []patch.Edit) bool {
-	edit := edits[0]
-	return len(edits) == 1 && (edit.Text == "string" || edit.Text == "any") && block[edit.End] == '\n'
+	for _, edit := range edits {
+		old := block[edit.Start:edit.End]
+		rest, _, _ := bytes.Cut(block[edit.End:], []byte("\n"))
+		if !bytes.HasPrefix(old, []byte(`"`)) || bytes.ContainsAny(old, "$") || bytes.ContainsAny(rest, "=#/") {
+			return false
+		}
+	}
+	return true
 }
 
 func replace(r hcl.Range, text string) patch.Edit {
