@@ -9,7 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
-	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
 )
 
@@ -25,6 +24,9 @@ func (a *attempt) selfCheck() {
 	for _, dir := range slices.Sorted(maps.Keys(a.rewritten)) {
 		differences[dir] = a.differenceOf(dir)
 		differences[dir].checkSpelling()
+		if len(a.rejected) == 0 && a.unseen(dir) {
+			differences[dir].checkOnSamples()
+		}
 	}
 	for _, p := range a.pairings {
 		p.rewrittenRoot = a.evaluateAfter(p, nil)
@@ -55,11 +57,13 @@ type comparison struct {
 	vague bool
 	at    *moduleInstance
 	after *eval.Scope
+	// keyless holds the blocks that made-up inputs give no keys. Nothing that reads them is compared.
+	keyless map[addr.Block]bool
 }
 
 func (c *comparison) module() {
 	for _, block := range c.blocks {
-		if c.sameKeys(block.old, block.new) {
+		if !c.keyless[block.old.Addr] && !c.readsKeyless(block.reads) && c.sameKeys(block) {
 			c.arguments(block)
 		}
 	}
@@ -68,8 +72,13 @@ func (c *comparison) module() {
 	}
 }
 
+func (c *comparison) readsKeyless(blocks []addr.Block) bool {
+	return slices.ContainsFunc(blocks, func(block addr.Block) bool { return c.keyless[block] })
+}
+
 // sameKeys checks the instances of a block, and reports whether they can be compared.
-func (c *comparison) sameKeys(old, now *config.Block) bool {
+func (c *comparison) sameKeys(block blockDifference) bool {
+	old, now := block.old, block.new
 	before, after := c.at.before.Expand(old), c.after.Expand(now)
 	outcome := c.converted[old.Addr]
 	var problem string
@@ -87,7 +96,7 @@ func (c *comparison) sameKeys(old, now *config.Block) bool {
 	case after.Marks.Has(addr.Sensitive):
 		problem = "is sensitive"
 	default:
-		if _, known := outcome.Rekeyings[c.at.before]; !known || !before.Known {
+		if c.at.oldKeys[old.Addr] == nil || !before.Known {
 			return false
 		}
 		problem = c.checkRekeying(old.Addr, before, after)
@@ -95,7 +104,7 @@ func (c *comparison) sameKeys(old, now *config.Block) bool {
 	if problem != "" {
 		suspects := []addr.Block{old.Addr}
 		if outcome == nil {
-			suspects = c.reached(repetition(old))
+			suspects = block.reads
 		}
 		c.fail(c.old.Dir, suspects, "After the rewrite, the count or for_each of %s %s.", old.Addr, problem)
 	}
@@ -139,6 +148,9 @@ func (c *comparison) arguments(block blockDifference) {
 }
 
 func (c *comparison) compare(item item, before, after eval.Instance) {
+	if c.readsKeyless(item.reads) {
+		return
+	}
 	problem := ""
 	switch old := item.old.(type) {
 	case *hclsyntax.Block:

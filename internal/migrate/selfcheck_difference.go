@@ -28,6 +28,8 @@ type difference struct {
 type blockDifference struct {
 	old, new *config.Block
 	items    []item
+	// reads holds the converted blocks that its count or for_each reads.
+	reads []addr.Block
 }
 
 // item is an expression or a nested block, before and after.
@@ -35,8 +37,9 @@ type item struct {
 	name     string
 	old, new hclsyntax.Node
 	// varies reports that it reads count or each.
-	varies   bool
-	suspects []addr.Block
+	varies bool
+	// reads holds the converted blocks that it reads, and suspects those that are left if it differs.
+	reads, suspects []addr.Block
 }
 
 // influence is how the rewrite reaches a piece of the original source.
@@ -93,6 +96,9 @@ func (d *difference) addBlock(old, now *config.Block) {
 	for i, nested := range old.Nested {
 		block.items = d.add(block.items, "a "+nested.Type+" block of "+old.Addr.String(), nested, now.Nested[i], own)
 	}
+	if repeat := repetition(old); repeat != nil {
+		block.reads = slices.Collect(maps.Keys(d.influenceOn(repeat).reads))
+	}
 	if len(block.items) > 0 || repetition(old) != nil {
 		d.blocks = append(d.blocks, block)
 	}
@@ -120,16 +126,12 @@ func (d *difference) add(items []item, name string, old, now hclsyntax.Node, own
 	if !edited && !in.edited && len(in.reads) == 0 && (own == nil || !in.varies) {
 		return items
 	}
-	suspects := slices.Collect(maps.Keys(in.reads))
+	reads := slices.Collect(maps.Keys(in.reads))
+	suspects := reads
 	if own != nil {
 		suspects = own
 	}
-	return append(items, item{name, old, now, in.varies || edited && d.influenceOn(now).varies, suspects})
-}
-
-// reached returns the converted blocks that a piece of the original reads.
-func (d *difference) reached(node hclsyntax.Node) []addr.Block {
-	return slices.Collect(maps.Keys(d.influenceOn(node).reads))
+	return append(items, item{name, old, now, in.varies || edited && d.influenceOn(now).varies, reads, suspects})
 }
 
 func (d *difference) influenceOn(node hclsyntax.Node) influence {
@@ -200,9 +202,16 @@ func readsCountIndex(node hclsyntax.Node) bool {
 }
 
 func (d *difference) checkUses(body *hclsyntax.Body, file *config.File) {
+	// A for expression can bind a name that is also a resource type.
+	free := map[int]bool{}
+	for _, attr := range body.Attributes {
+		for _, traversal := range attr.Expr.Variables() {
+			free[traversal.SourceRange().Start.Byte] = true
+		}
+	}
 	misused := func(expr expression, byNumber bool) {
 		use, ok := expr.(*hclsyntax.ScopeTraversalExpr)
-		if !ok {
+		if !ok || !free[use.SrcRange.Start.Byte] {
 			return
 		}
 		block, length := addr.BlockOf(use.Traversal)

@@ -44,7 +44,9 @@ func (a *attempt) pairScope(p *pairing, at *moduleInstance, path addr.Module) {
 		if outcome != nil {
 			keys, known := outcome.Rekeyings[s]
 			p.vague = p.vague || !known || outcome.Repaired
-			at.oldKeys[block.Addr] = map[addr.Key]addr.Key{}
+			if known {
+				at.oldKeys[block.Addr] = map[addr.Key]addr.Key{}
+			}
 			for i, old := range oldKeys(s, outcome) {
 				if i < len(keys.New) {
 					at.oldKeys[block.Addr][keys.New[i]], newKeys[old] = old, keys.New[i]

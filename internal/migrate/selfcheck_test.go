@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -154,5 +155,38 @@ func TestSelfCheckRejectsWrongRewrites(t *testing.T) {
 				t.Errorf("the patch still changes %s", rep.Changes[0].Path)
 			}
 		})
+	}
+}
+
+// A library's list is empty, so only made-up elements can show a mistake.
+func TestSelfCheckTriesALibraryOnSamples(t *testing.T) {
+	const module = `
+variable "create" { default = false }
+variable "ports" { default = [] }
+resource "terraform_data" "port" {
+  %s
+  input = %s.number
+}
+output "ids" { value = %s }
+`
+	const (
+		forEach = "for_each = { for p in var.ports : p.number => p if var.create }"
+		ordered = "[for p in var.ports : terraform_data.port[p.number].id if var.create]"
+	)
+	dir := t.TempDir()
+	enginetest.WriteFile(t, filepath.Join(dir, "main.tf"),
+		fmt.Sprintf(module, "count = var.create ? length(var.ports) : 0", "var.ports[count.index]", "terraform_data.port[*].id"))
+	for text, want := range map[string]addr.Reason{
+		fmt.Sprintf(module, forEach, "each.value", ordered):                             "",
+		fmt.Sprintf(module, forEach, "each.key", ordered):                               addr.SelfCheckFailed,
+		fmt.Sprintf(module, forEach, "each.value", "values(terraform_data.port)[*].id"): addr.SelfCheckFailed,
+	} {
+		rep, err := convertWith(t.Context(), Options{Paths: []string{dir}, Library: true}, rewriteTo(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := rep.Blocks[0].Reason; got.Code != want {
+			t.Errorf("got %+v, want %q, for%s", got, want, text)
+		}
 	}
 }
