@@ -62,7 +62,7 @@ type Outcome struct {
 	// Repaired marks a for_each that the engine rejected. It never applied, so it has no old keys.
 	Repaired bool
 	// Rekeyings has an entry for each of the module's scopes in which the keys are known.
-	// Only an Unseen module, or a block without state, may lack one.
+	// Only an Unseen module, or an example that does not plan, may lack one.
 	Rekeyings map[*eval.Scope]Rekeying
 }
 

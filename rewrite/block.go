@@ -114,6 +114,8 @@ func (j *job) elementText(t treatment, form carries) string {
 		return "each.value" + t.steps
 	case j.isKey(t):
 		return "each.key"
+	case form == theRecord:
+		return "each.value." + j.iterator() + t.steps
 	case j.source.mapping != nil:
 		return parse(j.unit.current(j.unit.code(j.source.mapping).text)).operand() + "[each.key]"
 	}

@@ -23,6 +23,8 @@ type part struct {
 	// field is "" for the element itself.
 	field string
 	text  string
+	// blank reports that it is "" for an element without the field. A key leaves out what is blank.
+	blank bool
 }
 
 // table is the elements of a source in each scope.
@@ -143,14 +145,18 @@ const separator = ":"
 func (t *table) keys(columns []*column) (map[*eval.Scope][]addr.Key, bool) {
 	all := make(map[*eval.Scope][]addr.Key, len(t.rows))
 	texts := make([]string, len(columns))
+	compact := slices.ContainsFunc(columns, func(c *column) bool { return c.blank })
 	for i, row := range t.rows {
 		if slices.ContainsFunc(columns, func(c *column) bool { return c.cells[i] == nil }) {
 			continue
 		}
 		keys, seen := make([]addr.Key, len(row.elements)), make(map[addr.Key]bool, len(row.elements))
 		for k := range keys {
-			for n, c := range columns {
-				texts[n] = c.cells[i][k]
+			texts = texts[:0]
+			for _, c := range columns {
+				if cell := c.cells[i][k]; cell != "" || !compact {
+					texts = append(texts, cell)
+				}
 			}
 			if keys[k] = addr.StringKey(strings.Join(texts, separator)); seen[keys[k]] {
 				return nil, false
@@ -220,6 +226,9 @@ func (c choice) text(iterator string) string {
 	}
 	if len(texts) == 1 {
 		return texts[0]
+	}
+	if slices.ContainsFunc(c.parts, func(p part) bool { return p.blank }) {
+		return "join(" + addr.Quote(separator) + ", compact([" + itemsText(texts) + "]))"
 	}
 	if template := `"${` + strings.Join(texts, "}"+separator+"${") + `}"`; len(template) <= maxInline {
 		return template

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -26,7 +25,7 @@ type export struct {
 // reference adds the output, and returns the caller's spelling of it.
 func (e *export) reference() string {
 	j := e.of
-	a := j.unit.add(j, asOutput, j.baseName()+"_keys", j.orderedKeys(j.shape.guards))
+	a := j.unit.add(j, asOutput, j.baseName()+"_keys", j.orderedKeys(j.guards()))
 	return e.call.Addr.String() + "." + a.name
 }
 
@@ -50,7 +49,7 @@ func (j *job) exportedSource(list expression) *source {
 		return nil
 	}
 	key := &choice{
-		parts: []part{{strings.ReplaceAll(inner.Key, ",", ", "), element}}, why: "It shares the keys of " + address.String() + "." + block.Addr.String() + ".",
+		parts: []part{{field: inner.Key, text: element}}, why: "It shares the keys of " + address.String() + "." + block.Addr.String() + ".",
 		keys: map[*eval.Scope][]addr.Key{}, gaps: map[*eval.Scope]*eval.Symbol{}, isString: true, private: inner.choice.private,
 	}
 	for _, scope := range u.Scopes {

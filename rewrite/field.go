@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
 )
 
@@ -27,8 +27,9 @@ type field struct {
 	feeds string
 	// index reports a position in an element that is itself a list.
 	index bool
-	// used reports that a block reads the field.
-	used bool
+	// outer is the object in an element that holds the field under the name inner, if it is not in the element itself.
+	outer *field
+	inner string
 	*column
 }
 
@@ -37,6 +38,8 @@ type record struct {
 	fields map[string]*field
 	// plain reports that some element is, or is used as, a string or number.
 	plain bool
+	// whole reports that a block uses an element as it is.
+	whole bool
 }
 
 func (r *record) field(name string) *field {
@@ -61,38 +64,55 @@ func (u *unit) describe(s *source, t *table) *record {
 		}
 		r.addUses(u.fieldUses(origin), blind, u.elementType(origin).IsObjectType())
 	}
-	if len(r.fields) > 0 && t.size == 0 {
-		r.plain = false
+	if t.size == 0 {
+		r.plain = len(r.fields) == 0 && (r.plain || r.whole)
 	}
 	return r
 }
 
 func (r *record) addValues(t *table) {
-	seen := map[string]int{}
+	seen := map[*field]int{}
 	for _, row := range t.rows {
 		for _, value := range row.elements {
-			if !eval.IsMapping(value) && !eval.IsSequence(value) {
+			if eval.IsMapping(value) || eval.IsSequence(value) {
+				r.addFields(value, nil, seen)
+			} else {
 				r.plain = true
-				continue
-			}
-			value, _ = value.Unmark()
-			if value.Type().IsSetType() {
-				continue
-			}
-			for key, inner := range value.Elements() {
-				name, _, _ := eval.AsString(key)
-				f := r.field(name)
-				seen[name]++
-				f.index = key.Type() == cty.Number
-				f.null = f.null || inner.IsNull()
-				f.list = f.list || eval.IsSequence(inner)
-				f.nested = f.nested || eval.IsMapping(inner)
-				f.plain = f.plain || inner.Type().IsPrimitiveType()
 			}
 		}
 	}
-	for name, count := range seen {
-		r.fields[name].absent = count < t.size
+	for f, count := range seen {
+		f.absent = count < t.size
+	}
+}
+
+// addFields notes the fields of an element, and those of the objects directly in it.
+func (r *record) addFields(value cty.Value, outer *field, seen map[*field]int) {
+	if value, _ = value.Unmark(); value.Type().IsSetType() {
+		return
+	}
+	for key, inner := range value.Elements() {
+		name, _, _ := eval.AsString(key)
+		var f *field
+		if outer == nil {
+			f = r.field(name)
+			f.index = key.Type() == cty.Number
+		} else if f = r.fields[outer.name+"."+name]; f == nil {
+			if !meaningOf(name).identifies() || cosmetic([]string{outer.name}) {
+				continue
+			}
+			f = r.field(outer.name + "." + name)
+			f.outer, f.inner, f.rank = outer, name, f.rank+len(meanings)
+		}
+		seen[f]++
+		f.null = f.null || inner.IsNull()
+		f.list = f.list || eval.IsSequence(inner)
+		f.plain = f.plain || inner.Type().IsPrimitiveType()
+		if eval.IsMapping(inner) {
+			if f.nested = true; outer == nil {
+				r.addFields(inner, f, seen)
+			}
+		}
 	}
 }
 
@@ -103,6 +123,9 @@ func (u *unit) elementType(list expression) cty.Type {
 		return cty.String
 	case "distinct", "concat", "tolist", "toset", "reverse", "slice", "coalescelist":
 		return u.elementType(args[0])
+	}
+	if isDataNames(u.resolve(list)) {
+		return cty.String
 	}
 	if ty := u.declaredType(list); ty.IsCollectionType() {
 		return ty.ElementType()
@@ -127,16 +150,23 @@ func (r *record) addUses(uses []fieldUse, blind, typed bool) {
 	required := map[string]bool{}
 	for _, use := range uses {
 		if use.field == "" {
-			r.plain = r.plain || blind
+			r.whole = r.whole || blind
 			continue
 		}
 		if r.fields[use.field] == nil && (!blind || typed) {
 			continue
 		}
 		f := r.field(use.field)
-		f.used, f.fallback = true, cmp.Or(f.fallback, use.fallback)
+		// A placeholder such as "*" adds nothing to a key.
+		if strings.ContainsFunc(use.fallback, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			f.fallback = cmp.Or(f.fallback, use.fallback)
+		}
 		required[f.name] = required[f.name] || !use.optional
-		if argument := meaningOf(use.argument); use.alone && argument.identifies() && f.role == unrecognised {
+		f.plain = f.plain || use.fallback != ""
+		switch argument := meaningOf(use.argument); {
+		case use.exact && argument.role < f.role && argument.identifies() && f.role < setting:
+			f.meaning, f.feeds = meaning{argument.role, argument.rank + len(meanings)}, use.argument
+		case use.alone && argument.identifies() && f.role == unrecognised:
 			f.meaning, f.feeds = meaning{identifying, argument.rank}, use.argument
 		}
 		if _, err := strconv.Atoi(f.name); err == nil && !f.plain {
@@ -171,22 +201,32 @@ func (u *unit) markOptional(r *record, s *source) {
 
 func (f *field) optional() bool { return f.absent || f.null }
 
-// part returns the spelling that gives text for every element that is known or allowed.
-func (f *field) part() part {
-	text := element + access(f.name)
+func (f *field) path() string {
 	switch {
+	case f.outer != nil:
+		return f.outer.path() + access(f.inner)
 	case f.index:
-		text = element + "[" + f.name + "]"
-	case f.list && f.optional():
-		text = `try(join(",", ` + text + `), "")`
+		return element + "[" + f.name + "]"
+	default:
+		return element + access(f.name)
+	}
+}
+
+// part returns the spelling that gives text for every element that is known or
+// allowed. It avoids lookup, whose result is unknown if any other field is.
+func (f *field) part() part {
+	text := f.path()
+	switch {
 	case f.list:
 		text = `join(",", ` + text + `)`
 	case f.null:
-		text = "try(coalesce(" + text + "), " + cmp.Or(f.fallback, `""`) + ")"
-	case f.absent:
-		text = "lookup(" + element + ", " + addr.Quote(f.name) + ", " + cmp.Or(f.fallback, `""`) + ")"
+		// Of null alone, coalesce fails.
+		text = "coalesce(" + text + ")"
 	}
-	return part{f.name, text}
+	if !f.optional() {
+		return part{field: f.name, text: text}
+	}
+	return part{f.name, "try(" + text + ", " + cmp.Or(f.fallback, `""`) + ")", f.fallback == ""}
 }
 
 // tier orders candidates: identifiers before display text, and that before what merely qualifies.

@@ -34,20 +34,19 @@ const (
 
 // needs returns the least that each.value must hold.
 func (j *job) needs() carries {
-	var element, position, lists bool
+	element := j.readsElement()
+	var position, lists bool
 	for i, t := range j.treatments {
 		switch t.purpose {
-		case ownElement:
-			element = element || !j.isKey(t)
 		case parallel:
 			lists, position = true, position || !j.fitsRecord(j.uses[i])
 		case data:
 			position = position || j.pins == nil
-		case ownKey, sibling:
+		case ownElement, ownKey, sibling:
 		}
 	}
 	switch {
-	case position || element && (lists || !j.canCarryElement()):
+	case position || j.isNumbered() || element && (!j.canCarryElement() || lists && j.source.mapping != nil):
 		return thePosition
 	case lists:
 		return theRecord
@@ -56,6 +55,11 @@ func (j *job) needs() carries {
 	default:
 		return nothing
 	}
+}
+
+// readsElement reports that the block reads more of its element than each.key holds.
+func (j *job) readsElement() bool {
+	return slices.ContainsFunc(j.treatments, func(t treatment) bool { return t.purpose == ownElement && !j.isKey(t) })
 }
 
 // isKey reports that an element that is read is the same as each.key.
@@ -135,8 +139,7 @@ func (j *job) listText() string {
 	case s.export != nil:
 		text = s.export.reference()
 	case s.made:
-		// The local is evaluated whatever the guards say.
-		if text = u.current(text); !j.needsNoGuard() && !j.madeSafely() {
+		if text = u.current(text); j.listHoldsGuards() {
 			text = guarded(u.currentGuards(j.shape.guards), parse(text).branch(), "[]")
 		}
 		text = u.local(j, before, j.madeName(), text)
@@ -148,9 +151,17 @@ func (j *job) listText() string {
 	return parse(cut.elements(text)).branch()
 }
 
-// madeSafely reports that a made list measures only what locals of the module measure whatever the guards.
-func (j *job) madeSafely() bool {
-	return len(j.shape.guards) == 0 || nameUnder(j.shape.size.expr, "local") != "" && j.choice.total
+// listHoldsGuards reports that a made list is empty where the guards are off. Its local is evaluated there too, and could fail.
+func (j *job) listHoldsGuards() bool {
+	return j.source.made && len(j.shape.guards) > 0 && !j.needsNoGuard()
+}
+
+// guards returns the guards that must stand around the list, as the converted module spells them.
+func (j *job) guards() []guard {
+	if j.listHoldsGuards() && j.source.limit == "" {
+		return nil
+	}
+	return j.unit.currentGuards(j.shape.guards)
 }
 
 // madeName names a list that tfeach puts together, after the number that it replaces or else the block.
@@ -203,14 +214,16 @@ func guardedFor(guards []guard, open, names, list, body string) string {
 // forEachText returns the new for_each in a form.
 func (j *job) forEachText(form carries) string {
 	u, name := j.unit, j.iterator()
-	guards := u.currentGuards(j.shape.guards)
+	guards := j.guards()
 	switch {
-	case j.isNumbered() || form == thePosition:
+	case form == thePosition:
 		names := "i, " + name
 		if j.isNumbered() {
 			names = name
 		}
 		return guardedFor(guards, "{", names, j.listText(), j.keyText(name)+" => i")
+	case form == theRecord && j.readsElement() && j.filters():
+		return forText("{", "i, "+name, j.listText(), j.keyText(name)+" => "+j.recordText(), conjunction(guards))
 	case form == theRecord:
 		return guardedFor(guards, "{", "i, "+name, j.listText(), j.keyText(name)+" => "+j.recordText())
 	case j.source.mapping != nil && j.canCarryElement():
@@ -245,6 +258,9 @@ type recordField struct{ name, value string }
 // record returns the field that stands for each parallel read, by use.
 func (j *job) record() (fields []recordField, byUse map[int]string) {
 	byUse = map[int]string{}
+	if j.readsElement() {
+		fields = []recordField{{j.iterator(), j.iterator()}}
+	}
 	for i, t := range j.treatments {
 		if t.purpose != parallel {
 			continue
@@ -289,7 +305,7 @@ func (j *job) mapName(form carries) string {
 		list = cmp.Or(nameOf(j.source.origins[0]), list)
 	}
 	switch field := j.choice.parts[0].field; {
-	case form == thePosition || j.isNumbered():
+	case form == thePosition:
 		return singular(list) + "_indexes"
 	case len(j.choice.parts) == 1 && len(wordsOf(field)) > 0:
 		return list + "_by_" + strings.Join(wordsOf(field), "_")

@@ -3,7 +3,10 @@ package rewrite
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -29,6 +32,9 @@ type job struct {
 	started bool
 	done    bool
 	wanted  []string
+
+	// scopes holds the instances of the module that the conversion must suit.
+	scopes []*eval.Scope
 
 	shape *shape
 	uses  []use
@@ -100,6 +106,7 @@ func (j *job) decide() addr.Finding {
 		j.Ignored = true
 		return reason
 	}
+	j.scopes = slices.DeleteFunc(slices.Clone(j.unit.Scopes), j.neverPlans)
 	return firstReason(
 		func() addr.Finding { return j.unit.plan.blocked[j.ID] },
 		j.checkSyntax,
@@ -179,18 +186,41 @@ func (j *job) isOff(scope *eval.Scope) bool {
 	return expansion.Known && len(expansion.Instances) == 0
 }
 
+// mayLack reports that the keys need not be known in a scope: no state depends on
+// them there, or the user has said that callers make their own moves.
+func (j *job) mayLack(scope *eval.Scope) bool {
+	d := scope.Deployment()
+	return j.unit.Unseen && (d == nil || j.unit.plan.NoState || d.StateFile == "" && !d.Remote)
+}
+
+// neverPlans reports an example in which a guard is unknown until apply, so that count does not plan either.
+func (j *job) neverPlans(scope *eval.Scope) bool {
+	return isSample(scope) && slices.ContainsFunc(j.shape.guards, func(g guard) bool {
+		value, _ := scope.Eval(g.expr, eval.Instance{})
+		symbol, unknown := eval.SymbolOf(value)
+		return unknown && symbol.Cause == eval.UntilApply
+	})
+}
+
+func isSample(scope *eval.Scope) bool { return scope.Deployment() != nil && scope.Deployment().Sample }
+
 func (j *job) checkExpansions() addr.Finding {
 	if len(j.unit.Scopes) == 0 && !j.unit.Unseen {
-		return finding(addr.ValuesUnknown, "No deployment has an instance of the module that can be evaluated.")
+		return finding(addr.ValuesUnknown, "No deployment has an instance of the module, so there are no values to choose a key by.")
 	}
-	for _, scope := range j.unit.Scopes {
+	if j.unit.Unseen && j.shape.kind == number && !j.unit.plan.Numbered {
+		reason := finding(addr.ValuesUnknown, "A number beside the list usually means that callers pass elements that are unknown until apply.")
+		reason.Next = "Take a map with fixed keys in place of the list and the number."
+		return reason
+	}
+	for _, scope := range j.scopes {
 		switch expansion := scope.Expand(j.Block); {
 		case errors.Is(expansion.Err, eval.ErrTooManyInstances):
 			return finding(addr.TooManyInstances, "The block has more than %d instances, or its deployment more than %d.", eval.MaxInstances, eval.MaxDeploymentInstances)
-		case expansion.Err != nil && !j.unit.Unseen:
+		case expansion.Err != nil && !j.mayLack(scope):
 			return finding(addr.BrokenModule, "Its instances cannot be evaluated: %s.", expansion.Err)
 		case expansion.Symbol != nil:
-			if reason := j.unknown("The number of instances", expansion.Symbol); reason.Code != "" {
+			if reason := j.unknown(scope, "The number of instances", expansion.Symbol); reason.Code != "" {
 				return reason
 			}
 		}
@@ -199,11 +229,11 @@ func (j *job) checkExpansions() addr.Finding {
 }
 
 // unknown gives the reason that an unknown value is to leave the block, if it is one.
-func (j *job) unknown(what string, symbol *eval.Symbol) addr.Finding {
+func (j *job) unknown(scope *eval.Scope, what string, symbol *eval.Symbol) addr.Finding {
 	switch {
 	case symbol.Cause == eval.UntilApply:
 		return finding(addr.UnknownUntilApply, "%s is not known until apply, because of %s.", what, symbol.Origin)
-	case j.unit.Unseen:
+	case j.mayLack(scope):
 		return addr.Finding{}
 	default:
 		return finding(addr.ValuesUnknown, "%s rests on %s, which tfeach cannot see.", what, symbol.Origin)
@@ -217,7 +247,7 @@ func (j *job) checkLone() addr.Finding {
 	if j.unit.Unseen {
 		return finding(addr.LoneInstance, "A caller can run the block as one instance for the whole list.")
 	}
-	if slices.ContainsFunc(j.unit.Scopes, func(scope *eval.Scope) bool { return !j.isOff(scope) && j.shape.isLone(scope) }) {
+	if slices.ContainsFunc(j.unit.Scopes, func(scope *eval.Scope) bool { return !isSample(scope) && !j.isOff(scope) && j.shape.isLone(scope) }) {
 		return finding(addr.LoneInstance, "A deployment runs the block as one instance for the whole list.")
 	}
 	return addr.Finding{}
@@ -269,9 +299,9 @@ func (j *job) namedSources(name string) []*source {
 // rekey pairs each instance with its key, in every scope.
 func (j *job) rekey() addr.Finding {
 	u, key := j.unit, j.choice
-	for _, scope := range u.Scopes {
-		if symbol := key.gaps[scope]; symbol != nil && (!j.isOff(scope) || u.Unseen) {
-			if reason := j.unknown(capital(j.source.name()), symbol); reason.Code != "" {
+	for _, scope := range j.scopes {
+		if symbol := key.gaps[scope]; symbol != nil && (!j.isOff(scope) || u.Unseen && symbol.Cause == eval.UntilApply) {
+			if reason := j.unknown(scope, capital(j.source.name()), symbol); reason.Code != "" {
 				return reason
 			}
 		}
@@ -280,7 +310,7 @@ func (j *job) rekey() addr.Finding {
 		return key.reason
 	}
 	j.Rekeyings = map[*eval.Scope]Rekeying{}
-	for _, scope := range u.Scopes {
+	for _, scope := range j.scopes {
 		expansion := scope.Expand(j.Block)
 		keys, known := key.keys[scope]
 		switch {
@@ -292,7 +322,7 @@ func (j *job) rekey() addr.Finding {
 				return finding(addr.NoKey, "%s does not have one element for each instance.", capital(j.source.name()))
 			}
 			j.Rekeyings[scope] = rekeying
-		case u.Unseen && (key.origin != "" || key.gaps[scope] != nil || !expansion.Known):
+		case j.mayLack(scope) && (key.origin != "" || key.gaps[scope] != nil || !expansion.Known):
 		case key.origin != "":
 			return finding(addr.ValuesUnknown, "The keys rest on %s, which tfeach cannot see.", key.origin)
 		default:
@@ -324,16 +354,22 @@ func capital(text string) string {
 	return text
 }
 
+func (j *job) noteMovesNeeded() {
+	j.note(finding(addr.MovesNeeded, "Callers out of sight must run tfeach moves after they upgrade. Each key must be known when they plan."))
+	for _, scope := range j.scopes {
+		d := scope.Deployment()
+		if _, known := j.Rekeyings[scope]; !known && d != nil && (d.Remote || d.StateFile != "") {
+			root, _ := filepath.Rel(j.unit.Dir, d.Dir)
+			j.note(finding(addr.MovesNeeded, "The root %s gets no moves, since its values are out of sight. Run tfeach moves there before its next apply.", filepath.ToSlash(root)))
+		}
+	}
+}
+
 func (j *job) checkSecrecy() addr.Finding {
 	u := j.unit
 	for _, g := range j.shape.guards {
-		for _, value := range u.values(g.expr) {
-			switch symbol, unknown := eval.SymbolOf(value); {
-			case value.HasMark(addr.Sensitive):
-				return finding(addr.SensitiveKey, "A condition of the count is sensitive, which for_each does not allow.")
-			case unknown && symbol.Cause == eval.UntilApply:
-				return j.unknown("A condition of the count", symbol)
-			}
+		if slices.ContainsFunc(u.values(g.expr), func(v cty.Value) bool { return v.HasMark(addr.Sensitive) }) {
+			return finding(addr.SensitiveKey, "A condition of the count is sensitive, which for_each does not allow.")
 		}
 	}
 	for name := range u.reach(parse(guarded(j.shape.guards, j.source.elements(j.source.list.text), "[]")).expr) {
@@ -346,7 +382,7 @@ func (j *job) checkSecrecy() addr.Finding {
 		return finding(addr.PrivateValues, "The keys from %s come from the environment, or from a file that is kept out of git.", j.source.name())
 	}
 	if u.Unseen && j.Block.Addr.HasState() && j.origin != broken {
-		j.Notes = append(j.Notes, finding(addr.MovesNeeded, "Callers out of sight must run tfeach moves after they upgrade. Each key must be known when they plan."))
+		j.noteMovesNeeded()
 	}
 	return addr.Finding{}
 }

@@ -64,7 +64,9 @@ func (u *unit) test(s *source, key choice, only func(*eval.Scope) bool) choice {
 	if !unique {
 		return refusal(addr.DuplicateKeys, fmt.Sprintf("Two elements of %s have the same %s.", s.name(), key.label(s.iterator)))
 	}
-	tested.isString = tested.isString || t.size == 0 && key.isString
+	if u.Unseen || t.size == 0 {
+		tested.isString = key.isString || len(key.parts) > 1
+	}
 	return tested
 }
 
@@ -114,7 +116,9 @@ func (u *unit) infer(s *source, wanted []string, only func(*eval.Scope) bool) ch
 	default:
 		key = refusal(addr.NoKey, "No value, type or use shows what the elements of "+s.name()+" hold.")
 	}
-	key.isString = key.isString || t.size == 0 && u.declaresString(s, key)
+	if u.Unseen || t.size == 0 {
+		key.isString = u.declaresString(s, key)
+	}
 	// Where the list itself is unknown, that is the cause.
 	if key.reason.Code == addr.NoKey && t.size == 0 {
 		key.gaps = t.gaps
@@ -141,10 +145,10 @@ func (u *unit) wantedKey(s *source, r *record, wanted []string, only func(*eval.
 	key := choice{why: "You chose it."}
 	for _, name := range wanted {
 		path := strings.Split(name, ".")
-		f := r.fields[path[0]]
+		f := cmp.Or(r.fields[name], r.fields[path[0]])
 		switch {
 		case r.plain && len(wanted) == 1 && s.answersTo(name):
-			key.parts = []part{{"", element}}
+			key.parts = []part{{text: element}}
 		case r.plain || f == nil && len(r.fields) > 0 && !u.Unseen:
 			message := fmt.Sprintf("The elements of %s have no field %s.", s.name(), addr.Quote(name))
 			if near := addr.Suggest(name, slices.Sorted(maps.Keys(r.fields))); near != "" {
@@ -153,14 +157,14 @@ func (u *unit) wantedKey(s *source, r *record, wanted []string, only func(*eval.
 			return refusal(addr.NoKey, message)
 		case meaningOf(path[len(path)-1]).role == secret:
 			return refusal(addr.SensitiveKey, "The field "+name+" is named like a secret.")
-		case f != nil && len(path) == 1 && (len(wanted) > 1 || f.list || f.index):
+		case f != nil && f.name == name && (len(wanted) > 1 || !f.optional()):
 			key.parts = append(key.parts, f.part())
 		default:
 			text := element
 			for _, step := range path {
 				text += access(step)
 			}
-			key.parts = append(key.parts, part{name, text})
+			key.parts = append(key.parts, part{field: name, text: text})
 		}
 	}
 	return u.test(s, key, only)
@@ -172,7 +176,7 @@ func (s *source) answersTo(name string) bool {
 }
 
 func elementKey(s *source, t *table) choice {
-	c := t.column(part{"", element})
+	c := t.column(part{text: element})
 	role := unrecognised
 	if s.mapping == nil && len(s.origins) > 0 {
 		role = meaningOf(nameOf(s.origins[0])).role
@@ -224,6 +228,10 @@ func fieldKey(s *source, t *table, fields []*field, blind bool) choice {
 			columns := make([]*column, len(combination))
 			for i, f := range combination {
 				columns[i] = f.column
+			}
+			// Without a field that a sample shows to identify, the key would not suit other callers.
+			if blind && combination[0].role != naming && slices.ContainsFunc(fields, func(f *field) bool { return f.identifies() && f.flaw > unfit }) {
+				break
 			}
 			if key, unique := t.choose(columns, why); unique {
 				return key

@@ -48,7 +48,8 @@ func (j *job) numberedSource() *source {
 	if best == nil {
 		return nil
 	}
-	key := &choice{parts: []part{{bestName, j.overElement(best)}}, why: "It names the instance."}
+	key := &choice{parts: []part{{field: bestName, text: j.overElement(best)}}, why: "It names the instance."}
+	_, key.isString = unwrap(best).(*hclsyntax.TemplateExpr)
 	return &source{list: parse("range(" + j.shape.size.text + ")"), iterator: "i", fixed: key, numbered: true}
 }
 

@@ -41,7 +41,6 @@ func (j *job) asString(iterator string) string {
 
 // orderedKeys returns the keys in the order of the list, under the guards.
 func (j *job) orderedKeys(guards []guard) string {
-	guards = j.unit.currentGuards(guards)
 	if j.choice.isElement() && j.choice.isString {
 		return guarded(guards, j.listText(), "[]")
 	}
@@ -52,7 +51,7 @@ func (j *job) orderedKeys(guards []guard) string {
 func (j *job) keysText() string {
 	var guards []guard
 	if !j.needsNoGuard() {
-		guards = j.shape.guards
+		guards = j.guards()
 	}
 	text := j.orderedKeys(guards)
 	if traversalOf(parse(text).expr) != nil {
@@ -75,8 +74,10 @@ func (j *job) orderedList(steps string) string {
 	case j.mostInstances() > manyInstances:
 		keys := j.keysText()
 		return forText("[", "key", "matchkeys("+keys+", "+keys+", keys("+block+"))", block+"[key]"+steps, "")
-	case len(j.choice.parts) == 1 && !j.isNumbered() && (len(j.shape.guards) == 0 || j.needsNoGuard()):
+	case len(j.choice.parts) == 1 && !j.isNumbered() && (len(j.guards()) == 0 || j.needsNoGuard()):
 		return filtered(j.listText(), j.keyText(name), j.asString(name))
+	case j.choice.isElement() && j.choice.isString && len(j.orderedKeys(j.guards())) <= maxInline:
+		return filtered(parse(j.orderedKeys(j.guards())).branch(), name, name)
 	default:
 		if !j.choice.isElement() {
 			name = "key"

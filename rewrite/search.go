@@ -84,7 +84,7 @@ func blindKey(fields []*field) candidates {
 			key := []*field{name}
 			for _, f := range fields {
 				// A DNS name has a record of each type.
-				if !f.list && (slices.Contains(scoping, f.name) || f.name == "type" && (has("records") || has("rrdatas"))) {
+				if !f.list && (f != name && slices.Contains(scoping, lastWord(f.name)) || f.name == "type" && (has("records") || has("rrdatas"))) {
 					key = append(key, f)
 				}
 			}
@@ -99,7 +99,8 @@ func blindKey(fields []*field) candidates {
 			return !f.plain && !f.list && !familiar && !f.index
 		})
 		telling := slices.DeleteFunc(slices.Clone(all), func(f *field) bool {
-			return f.role == unrecognised && !f.index && !slices.Contains(ruleFields, f.name)
+			return f.role == unrecognised && !f.index && !slices.Contains(ruleFields, f.name) &&
+				!slices.ContainsFunc(wordsOf(f.name), func(word string) bool { return meaningOf(word).identifies() })
 		})
 		for _, key := range [][]*field{telling, all} {
 			if slices.ContainsFunc(key, func(f *field) bool { return !f.optional() }) || len(key) > 1 {

@@ -149,6 +149,13 @@ func (j *job) sourcesOf(s *shape) []*source {
 	case greatest:
 		return j.longestSources(s)
 	case sum:
+		if read := j.readOfAll(s.lists()); read != nil {
+			return []*source{j.listSource(j.unit.code(read))}
+		}
+		// Nothing says where among the elements an extra instance stands.
+		if slices.ContainsFunc(s.parts, func(part *shape) bool { return part.kind == fixed }) {
+			return nil
+		}
 		return j.joined(s.parts, func(lists []code) string { return "concat(" + lists[0].text + ", " + lists[1].text + ")" })
 	case either:
 		return j.joined(s.parts, func(lists []code) string {
@@ -157,6 +164,25 @@ func (j *job) sourcesOf(s *shape) []*source {
 	default:
 		return nil
 	}
+}
+
+// readOfAll returns a concat of just these lists, in any order, that the block reads by position.
+func (j *job) readOfAll(lists []expression) expression {
+	identities := func(lists []expression) []string {
+		ids := make([]string, len(lists))
+		for i, list := range lists {
+			ids[i] = j.unit.identity(list)
+		}
+		return slices.Sorted(slices.Values(ids))
+	}
+	for _, use := range j.uses {
+		if r := use.read; r != nil && r.direct {
+			if name, args := callOf(j.unit.resolve(r.list)); name == "concat" && slices.Equal(identities(args), identities(lists)) {
+				return r.list
+			}
+		}
+	}
+	return nil
 }
 
 // measured returns the source for length(list), as the block reads it.
@@ -189,7 +215,7 @@ func (j *job) measured(list expression) *source {
 		if len(args) != 1 || u.identity(args[0]) != u.identity(list) {
 			continue
 		}
-		if name == "tolist" || name == "sort" {
+		if name == "tolist" || name == "sort" || name == "reverse" {
 			return j.listSource(u.code(r.list))
 		}
 		isMap = isMap || name == "keys" || name == "values"
@@ -241,7 +267,7 @@ func (j *job) longestSources(s *shape) []*source {
 		for i, list := range lists {
 			reads[i] = list.operand() + "[i]"
 		}
-		return "[for i in range(" + s.size.text + ") : " + callText("try", reads) + "]"
+		return forText("[", "i", "range("+s.size.text+")", callText("try", reads), "")
 	}
 	sources := j.joined(parts, join)
 	if len(parts) == 2 {

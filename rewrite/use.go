@@ -121,8 +121,8 @@ type fieldUse struct {
 	fallback string
 	// argument is the name that the value is given to.
 	argument string
-	// alone reports that the value is that argument, or a part of its text.
-	alone bool
+	// alone reports that the value is that argument, or a part of its text; exact that it is all of it.
+	alone, exact bool
 }
 
 // useOfField describes what follows a node that is an element, after the steps that it reads itself.
@@ -148,6 +148,8 @@ func useOfField(m mention, element *node, steps hcl.Traversal) fieldUse {
 	}
 	f.optional = f.optional || !value.certain()
 	f.alone = len(steps) <= 1 && flowsIntoArgument(value) && !cosmetic(names)
+	_, inObject := value.user().(*hclsyntax.ObjectConsExpr)
+	f.exact = f.alone && (value.user() == nil || inObject)
 	return f
 }
 

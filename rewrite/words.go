@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfeach/tfeach/internal/addr"
 )
 
 // role is what the name of a field, list or argument says about its values. Better keys come first.
@@ -71,6 +73,11 @@ func wordsOf(name string) []string {
 	return words
 }
 
+func lastWord(name string) string {
+	words := append([]string{""}, wordsOf(name)...)
+	return words[len(words)-1]
+}
+
 // meaningOf classifies a name, singular or plural.
 func meaningOf(name string) meaning {
 	words := wordsOf(name)
@@ -116,8 +123,7 @@ func singular(word string) string {
 // cosmetic reports that an argument only labels or describes its object.
 func cosmetic(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		words := wordsOf(name)
-		return len(words) > 0 && slices.Contains([]string{"tags", "tag", "labels", "description", "comment", "message"}, words[len(words)-1])
+		return slices.Contains([]string{"tags", "tag", "labels", "description", "comment", "message"}, lastWord(name))
 	})
 }
 
@@ -125,6 +131,10 @@ func cosmetic(names []string) bool {
 func nameOf(list expression) string {
 	switch e := unwrap(list).(type) {
 	case *hclsyntax.ScopeTraversalExpr:
+		if isDataNames(e) {
+			_, noun, _ := strings.Cut(addr.StepName(e.Traversal, 1), "_")
+			return noun
+		}
 		for _, step := range slices.Backward(e.Traversal[1:]) {
 			if field, _ := fieldOf(step); len(wordsOf(field)) > 0 {
 				return field
@@ -150,6 +160,12 @@ func nameOf(list expression) string {
 		}
 	}
 	return ""
+}
+
+// isDataNames reports the names or ids that a data source lists, which its type describes.
+func isDataNames(list expression) bool {
+	t := traversalOf(list)
+	return len(t) == 4 && t.RootName() == "data" && slices.Contains([]string{"names", "ids", "zone_ids"}, addr.StepName(t, 3))
 }
 
 // unusable are words that an iterator must not hide, or that say nothing.
