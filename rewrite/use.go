@@ -70,9 +70,7 @@ func readAround(n *node) *read {
 				direct, passes = false, false
 			}
 		case *hclsyntax.ConditionalExpr:
-			_, yes := constantInt(e.TrueResult)
-			_, no := constantInt(e.FalseResult)
-			direct, passes = false, passes && e.Condition != n.expr && (yes || no)
+			direct, passes = false, passes && e.Condition != n.expr && passesOn(e)
 		case *hclsyntax.BinaryOpExpr:
 			direct, passes = false, false
 		default:
@@ -80,6 +78,15 @@ func readAround(n *node) *read {
 		}
 	}
 	return nil
+}
+
+// passesOn reports an index that is a constant or the position, whatever its conditions choose.
+func passesOn(index expression) bool {
+	if e, ok := unwrap(index).(*hclsyntax.ConditionalExpr); ok {
+		return passesOn(e.TrueResult) && passesOn(e.FalseResult)
+	}
+	_, isConstant := constantInt(index)
+	return isConstant || nameUnder(index, "count") == "index" || nameUnder(index, "each") == "key"
 }
 
 // shared reports that every instance reads the same list.
