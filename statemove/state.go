@@ -2,7 +2,9 @@ package statemove
 
 import (
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -16,6 +18,8 @@ type State struct {
 	// Lineage and Serial are known only for a raw state.
 	Lineage string
 	Serial  uint64
+	// Writer is the version of the engine that last wrote a raw state.
+	Writer string
 
 	blocks    map[blockAt]map[addr.Key]*object
 	objects   []*object
@@ -77,6 +81,15 @@ func (s *State) instancesOf(module addr.Module, block addr.Block) map[addr.Key]*
 
 // Empty reports whether the state holds no instance.
 func (s *State) Empty() bool { return s == nil || len(s.objects) == 0 }
+
+// Garbles reports whether the engine that wrote the state could not read it back
+// once a module instance has this key: old ones store it with Go's escapes, not HCL's.
+func (s *State) Garbles(moduleKey addr.Key) bool {
+	name, _ := moduleKey.Name()
+	return s != nil && strconv.Quote(name) != addr.Quote(name) && oldWriter.MatchString(s.Writer)
+}
+
+var oldWriter = regexp.MustCompile(`^(0|1\.[0-2])\.`)
 
 // Variables returns the root variables of a plan, and nil for a state.
 func (s *State) Variables() map[string]cty.Value {

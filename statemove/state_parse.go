@@ -21,6 +21,7 @@ var errAddress = errors.New("the state holds a resource whose address is not val
 // document has the top-level fields of every format that Parse reads.
 type document struct {
 	Version       int             `json:"version"`
+	Writer        string          `json:"terraform_version"`
 	Lineage       string          `json:"lineage"`
 	Serial        uint64          `json:"serial"`
 	Resources     []rawResource   `json:"resources"`
@@ -129,7 +130,7 @@ func describeJSONError(data []byte, err error) error {
 }
 
 func (doc *document) raw() (*State, error) {
-	state := &State{Lineage: doc.Lineage, Serial: doc.Serial}
+	state := &State{Lineage: doc.Lineage, Serial: doc.Serial, Writer: doc.Writer}
 	for _, resource := range doc.Resources {
 		module, err := parseModule(resource.Module)
 		if err != nil {

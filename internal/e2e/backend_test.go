@@ -183,6 +183,7 @@ terraform {
 
 locals {
   names = ["web", "it's \"$HOME\"", "b\\c", "$${x}", "日本"]
+  teams = ["web", "it's \"$HOME\"", "b\\c", "ops", "日本"]
 }
 
 resource "null_resource" "host" {
@@ -191,6 +192,13 @@ resource "null_resource" "host" {
 }
 
 module "team" {
+  source = "./team"
+  count  = length(local.teams)
+  name   = local.teams[count.index]
+}
+
+# This engine would write a state that it cannot read, if a module had such a key.
+module "template" {
   source = "./team"
   count  = length(local.names)
   name   = local.names[count.index]
@@ -214,7 +222,7 @@ output "id" {
 	ids := d.Run(t, "output", "-json")
 	requireText(t, p.tfeach(t, 0, "convert"), "engine-too-old", "--moves state-mv")
 
-	p.tfeach(t, 0, "convert", "--moves", "state-mv", "--write")
+	requireText(t, p.tfeach(t, 0, "convert", "--moves", "state-mv", "--write"), "module.template", "could not read it again")
 	requireText(t, p.run(t, 0, "sh", "tfeach-moves.sh").Stdout, "Moves made: 10.")
 	requireText(t, p.run(t, 0, "sh", "tfeach-moves.sh").Stdout, "made already")
 	d.Run(t, "plan", "-detailed-exitcode")

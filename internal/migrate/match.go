@@ -136,6 +136,9 @@ func (plan *movePlan) allows(s *subject, matching *statemove.Matching) bool {
 		case s.declares[from]:
 			return plan.veto(s.id(), addr.MoveConflict, "Choose a key that does not look like a position.",
 				"%s would move to %s while another instance takes its old key, which the engine cannot follow.", s.name(from), to)
+		case s.block.Addr.Mode == addr.Call && plan.d.state.Garbles(to):
+			return plan.veto(s.id(), addr.EngineTooOld, "Choose another key, or apply with Terraform 1.3 or later first.",
+				"Terraform %s wrote the state, and could not read it again with %s in it.", plan.d.state.Writer, s.name(to))
 		case s.holds[to]:
 			return plan.veto(s.id(), addr.MoveConflict, "", "The state has both %s and %s.", s.name(from), s.name(to))
 		}
