@@ -77,7 +77,7 @@ func TestTerragruntUnitsGetTheirOwnMoves(t *testing.T) {
 		if _, err := os.Stat(p.path("modules/hosts/moved.tf")); err == nil {
 			t.Error("the module holds moves, which belong to its units")
 		}
-		requireText(t, p.tfeach(t, 0, "verify"), "3 moves and nothing else", "2 moves and nothing else")
+		requireText(t, p.tfeach(t, 0, "verify"), "3 moves and nothing else", "2 moves and nothing else", "in 2 plans")
 		for _, dir := range units {
 			requireText(t, enginetest.ReadFile(t, p.path(dir+"/moved.tf")), `host["db"]`)
 			requireText(t, p.terragrunt(t, dir, "apply", "-auto-approve", "-no-color"), "0 added, 0 changed, 0 destroyed")

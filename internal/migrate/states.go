@@ -29,6 +29,8 @@ type deployment struct {
 	unavailable string
 	// local reports the local backend; encrypted, that a pulled state must stay off the disk.
 	local, encrypted bool
+	// overlay marks a root that is only the files which a Terragrunt unit adds to its source.
+	overlay bool
 	// scripted holds the moves of the deployment's script, once that is rendered.
 	scripted []addr.Move
 }

@@ -23,7 +23,7 @@ var errOtherModule = errors.New("its source is another module, to which Terragru
 // resolveUnit asks terragrunt for a unit's inputs. It reports false if the unit is no deployment of root.
 func (r *run) resolveUnit(d *deployment, root *config.Module) (hcl.Diagnostics, bool) {
 	diags, err := r.askUnit(d, root)
-	if errors.Is(err, errOtherModule) && d.Dir != root.Dir {
+	if d.overlay = errors.Is(err, errOtherModule); d.overlay && d.Dir != root.Dir {
 		return nil, false
 	}
 	if err != nil {
@@ -46,22 +46,23 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 	if err != nil {
 		return nil, err
 	}
+	if d.engine == "" {
+		if d.engine, _, err = d.target().Driven(r.ctx); err != nil {
+			return nil, err
+		}
+	}
+	d.Workspace = cmp.Or(unit.Env["TF_WORKSPACE"], d.Workspace)
 	if !isSource(root.Dir, d.Dir, unit.Source) {
 		return nil, errOtherModule
 	}
 	if restsOnMocks(unit) {
 		return nil, errors.New("they rest on the mock outputs of a dependency; apply that dependency first")
 	}
-	if d.engine == "" {
-		if d.engine, _, err = d.target().Driven(r.ctx); err != nil {
-			return nil, err
-		}
-	}
 	reads, err := d.target().Reads(r.ctx)
 	if err != nil {
 		return nil, err
 	}
-	d.local, d.Workspace = hasLocalBackend(unit, root), cmp.Or(unit.Env["TF_WORKSPACE"], d.Workspace)
+	d.local = hasLocalBackend(unit, root)
 	if d.Workspace == "default" {
 		d.StateFile = unit.StateFile
 	}

@@ -32,15 +32,16 @@ func Verify(ctx context.Context, opts Options) (*report.Report, error) {
 		return nil, err
 	}
 	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected())}
-	var roots []string
-	for _, dir := range r.tree.Selected() {
-		roots = append(roots, r.tree.Roots(dir)...)
-	}
-	slices.Sort(roots)
-	roots = slices.Compact(roots)
-	for i, dir := range roots {
-		r.verifyRoot(r.tree.Load(dir), rep)
-		r.progress("Planning", i+1, len(roots))
+	ds, diags := r.verifiable()
+	rep.Errors = diags
+	for i, d := range ds {
+		rep.Deployments = append(rep.Deployments, r.describe(d))
+		if plan, err := r.plan(d, d.Dir); err != nil {
+			rep.Errors = rep.Errors.Append(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Cannot plan", Detail: err.Error() + "."})
+		} else {
+			rep.Verdicts = append(rep.Verdicts, verdict(r.rel(d.Dir), d.Workspace, plan.Moves, plan.Effects))
+		}
+		r.progress("Planning", i+1, len(ds))
 	}
 	if len(rep.Verdicts) == 0 && !rep.Errors.HasErrors() {
 		return nil, errors.New("found no deployment to plan; give the folder of a root module, or --plan-json")
@@ -60,23 +61,27 @@ func verifyFile(path string) (*report.Report, error) {
 	return &report.Report{Verdicts: []report.Verdict{verdict(filepath.ToSlash(path), "", plan.Moves, plan.Effects)}}, nil
 }
 
-// verifyRoot adds a verdict or an error for each deployment of a root.
-func (r *run) verifyRoot(root *config.Module, rep *report.Report) {
-	ds, diags := r.deploymentsOf(root)
-	rep.Errors = rep.Errors.Extend(diags)
-	choosing := slices.ContainsFunc(ds, func(d *deployment) bool { return d.Chosen })
-	for _, d := range ds {
-		if d.Sample || choosing && !d.Chosen {
-			continue
-		}
-		rep.Deployments = append(rep.Deployments, r.describe(d))
-		plan, err := r.plan(d, d.Dir)
-		if err != nil {
-			rep.Errors = rep.Errors.Append(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Cannot plan", Detail: err.Error() + "."})
-			continue
-		}
-		rep.Verdicts = append(rep.Verdicts, verdict(r.rel(d.Dir), d.Workspace, plan.Moves, plan.Effects))
+// verifiable returns the deployments that use the selected modules, each once.
+func (r *run) verifiable() (all []*deployment, diags hcl.Diagnostics) {
+	var roots []string
+	for _, dir := range r.tree.Selected() {
+		roots = append(roots, r.tree.Roots(dir)...)
 	}
+	slices.Sort(roots)
+	resolved := map[string]bool{}
+	for _, dir := range slices.Compact(roots) {
+		ds, rootDiags := r.deploymentsOf(r.tree.Load(dir))
+		diags = diags.Extend(rootDiags)
+		choosing := slices.ContainsFunc(ds, func(d *deployment) bool { return d.Chosen })
+		for _, d := range ds {
+			if !d.Sample && (d.Chosen || !choosing) {
+				all = append(all, d)
+				resolved[d.Dir] = resolved[d.Dir] || !d.overlay
+			}
+		}
+	}
+	// A unit that holds moved.tf is found through its own folder, and again through its module.
+	return slices.DeleteFunc(all, func(d *deployment) bool { return d.overlay && resolved[d.Dir] }), diags
 }
 
 // verifyChanges plans each deployment in a scratch copy, before and after the
@@ -160,7 +165,7 @@ func (r *run) planScripted(d *deployment, dir string) (*statemove.Plan, error) {
 
 // plan plans a deployment in dir, which is its own folder or the image of that.
 func (r *run) plan(d *deployment, dir string) (*statemove.Plan, error) {
-	if d.unavailable != "" {
+	if d.unavailable != "" && !d.overlay {
 		return nil, errors.New(strings.TrimSuffix(d.unavailable, "."))
 	}
 	target := d.target()
