@@ -94,11 +94,15 @@ func (b *batch) fail(c *config, format string, args ...any) {
 		return
 	}
 	b.failed[c] = true
-	b.t.Errorf("seed %d (%s %s): %s\n%s", c.seed, engineOf(c.seed), b.flags, fmt.Sprintf(format, args...), b.patches[c])
-	if *keep != "" {
-		b.write(filepath.Join(*keep, c.name), c.files)
-		b.write(filepath.Join(*keep, c.name), c.values(deployed))
+	b.t.Errorf("seed %d (%s %s): %s", c.seed, engineOf(c.seed), b.flags, fmt.Sprintf(format, args...))
+	if *keep == "" {
+		b.t.Log(b.patches[c])
+		return
 	}
+	dir := filepath.Join(*keep, c.name)
+	b.write(dir, c.files)
+	b.write(dir, c.values(deployed))
+	enginetest.WriteFile(b.t, filepath.Join(dir, "patch"), b.patches[c])
 }
 
 // engine runs a command, and blames each error on the configuration where it lies.
@@ -177,7 +181,8 @@ func (b *batch) convert() conversion {
 		}
 		noted := slices.ContainsFunc(reported.Notes, func(n struct{ Code addr.Reason }) bool { return n.Code == addr.PositionDependent })
 		if made := c.blockAt(reported.Address); made != nil {
-			b.held[made] = reported.Reason == "" && !noted
+			// A note excuses only a block that does read its position; others have notes about their consumers.
+			b.held[made] = reported.Reason == "" && (!noted || !made.positional || c.pinned)
 		}
 	}
 	for _, c := range b.configs {
@@ -197,7 +202,7 @@ func (b *batch) convert() conversion {
 		}
 	}
 	for c, patch := range b.byConfig(b.tfeach("convert").Patch) {
-		b.fail(c, "a second run has more to do:\n%s\nafter", patch)
+		b.fail(c, "a second run has more to do:\n%s", patch)
 	}
 	return result
 }
@@ -260,7 +265,8 @@ func (b *batch) noLongerShifts() bool {
 			}
 		}
 	}
-	return b.engine("the edited list does not refresh", "plan", "-refresh-only")
+	b.advance(grown)
+	return b.engine("with an element that is not yet applied, the result does not refresh", "plan", "-refresh-only")
 }
 
 // plansFromNothing is the rest of the first promise: the result plans on an empty state, and with its guards off.

@@ -15,6 +15,8 @@ const (
 	deployed stage = iota
 	// converted is what tfeach sees: the same, unless a reordering is pending.
 	converted
+	// grown has gained an element.
+	grown
 	// edited has lost its first element, and gained one.
 	edited
 	// switchedOff has its guards off.
@@ -97,16 +99,22 @@ func (c *config) add(file, format string, args ...any) {
 	c.files[path] += fmt.Sprintf(format, args...)
 }
 
+// refreshes reports whether the original plans with -refresh-only once it has a new element.
+// The arguments of a new module instance do not, if they read a sibling that is new too.
+func (c *config) refreshes() bool {
+	return !c.pinned && !slices.ContainsFunc(c.blocks, func(b *block) bool { return b.leader != nil && strings.HasPrefix(b.whole, "module.") })
+}
+
 func (c *config) elementsAt(s stage) []element {
 	elements := c.list.elements
 	if c.pending && s >= converted {
 		elements = slices.Concat(elements[1:], elements[:1])
 	}
 	if s >= edited {
-		elements = slices.Clone(elements[1:])
-		if !c.pinned {
-			elements = slices.Insert(elements, c.insertAt, c.list.fresh)
-		}
+		elements = elements[1:]
+	}
+	if s >= edited && !c.pinned || s == grown && c.refreshes() {
+		elements = slices.Insert(slices.Clone(elements), c.insertAt, c.list.fresh)
 	}
 	return elements
 }
@@ -122,7 +130,11 @@ func (c *config) values(s stage) map[string]string {
 	case inDefault:
 		own += fmt.Sprintf("variable \"items\" {\ntype = %s\ndefault = %s\n}\n\nvariable \"zones\" {\ndefault = %s\n}\n", c.list.typ, items, parallel)
 	case inCall:
-		own += fmt.Sprintf("variable \"items\" {\ntype = %s\n}\n\nvariable \"zones\" {\ntype = list(string)\n}\n", c.list.typ)
+		own += "variable \"zones\" {\ntype = list(string)\n}\n\nvariable \"items\" {\ntype = " + c.list.typ + "\n"
+		if c.nullable {
+			own += "default = null\n"
+		}
+		own += "}\n"
 	}
 
 	call := func(name, repetition string, elements []element) string {

@@ -61,6 +61,8 @@ func newList(d dice) *list {
 	if d.chance(35) {
 		names = sample(d, n+1, awkwardNames)
 	}
+	// A key that looks like a position cannot be added while a moved block starts from that position.
+	names[n] = pick(d, `"added"`, `"Added"`, `"~ \"added\""`)
 	l := &list{views: []string{"%s", "%s", "%s", "concat(%s, [])", "[for e in %s : e]", "slice(%[1]s, 0, length(%[1]s))"}}
 	value := l.chooseKind(d, names)
 	parallel := sample(d, n+1, zones)
@@ -77,7 +79,7 @@ func newList(d dice) *list {
 // chooseKind decides what the elements are, and returns the way to write each.
 func (l *list) chooseKind(d dice, names []string) func(i int) string {
 	last := len(names) - 1
-	ports := sample(d, len(names), numbers)
+	ports := append(sample(d, last, numbers), "777")
 	object := func(format string, more ...[]string) func(int) string {
 		return func(i int) string {
 			args := []any{names[i]}
