@@ -20,10 +20,10 @@ output "ids" {
 }
 `
 
-// keyedSource is countedSource as it would be converted by hand.
+// keyedSource is countedSource as it would be converted by hand. With toset the engine would take ten times as long.
 const keyedSource = `
 resource "terraform_data" "host" {
-  for_each = toset(local.hosts)
+  for_each = { for host in local.hosts : host => host }
   input    = { hostname = each.key }
 }
 
@@ -100,7 +100,7 @@ func (b *bench) deployed() {
 	costs = b.fastest(plan(keyed), plan(converted))
 	const plain = "plain `for_each`, unfiltered list"
 	b.row("`terraform plan` after conversion, 1,000 instances", costs[1], plain, costs[0], target{slower: 1.3})
-	b.row("the same while `moved.tf` is kept", withMoves[0], plain, costs[0], target{})
+	b.row("the same while `moved.tf` is kept", withMoves[0], plain, costs[0], target{slower: 1.3})
 }
 
 func (b *bench) family() {
