@@ -1,7 +1,6 @@
 package statemove
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -104,7 +103,7 @@ func (p *Problem) rankOf(c *column) rank {
 		})
 	}
 	switch {
-	case all(func(wanted Candidate, text string) bool { return mentions(text, wanted.name()) }), all(embedsKey(len(c.wanted) > 1 || len(c.stored) > 1 && varies(p.Stored, c.stored, c.path))):
+	case all(func(wanted Candidate, text string) bool { return mentions(text, wanted.name()) }), p.embedsKey(c):
 		return holdsKey
 	case all(func(_ Candidate, text string) bool { return p.References[text] }):
 		return reference
@@ -119,22 +118,30 @@ func (p *Problem) rankOf(c *column) rank {
 	}
 }
 
-// embedsKey returns a test for the texts of one column that hold their keys run
-// together with other words, or with other punctuation: "stlogsprod", "example-com".
-// A short key turns up by chance, so it counts only among several
-// instances, and with the same text around it in each.
-func embedsKey(several bool) func(Candidate, string) bool {
-	var frame string
-	return func(wanted Candidate, text string) bool {
-		key := lettersAndDigits(wanted.name())
-		text = lettersAndDigits(text)
-		if key == "" || !strings.Contains(text, key) {
-			return false
+// embedsKey reports whether a column holds the keys run together with other words,
+// or with other punctuation: "stlogsprod", "example-com". A short key turns up by
+// chance, so it counts only if several instances have the same text around theirs.
+func (p *Problem) embedsKey(c *column) bool {
+	var prefix, suffix string
+	framed := false
+	embedded := each(p.Wanted, c.wanted, c.path, func(wanted Candidate, text string) bool {
+		key, text := lettersAndDigits(wanted.name()), lettersAndDigits(text)
+		before, after, found := strings.Cut(text, key)
+		if !found || key == "" || len(key) > 3 {
+			return found && key != ""
 		}
-		around := strings.Replace(text, key, "", 1) + "."
-		frame = cmp.Or(frame, around)
-		return len(key) > 3 || several && around == frame
+		if !framed {
+			prefix, suffix, framed = before, after, true
+		}
+		return text == prefix+key+suffix
+	})
+	if !embedded || !framed || len(c.wanted) > 1 {
+		return embedded
 	}
+	return len(c.stored) > 1 && varies(p.Stored, c.stored, c.path) && each(p.Stored, c.stored, c.path, func(_ Candidate, text string) bool {
+		text = lettersAndDigits(text)
+		return strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix)
+	})
 }
 
 func lettersAndDigits(text string) string {

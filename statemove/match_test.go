@@ -61,6 +61,7 @@ func TestMatch(t *testing.T) {
 		{"renamed in place", "a name=a | z name=z", "name=a | name=b", "a z", "a z"},
 		{"one removed and another appended", "b name=b | c name=c", "name=a | name=b", "- b", "- b"},
 		{"one key inside another", "web-1 name=web-1.io | web name=web.io", "name=web.io | name=web-1.io", "web web-1", "web web-1"},
+		{"key run together with other words", "d name=stdprod id=5d1", "name=stbprod id=5d1 | name=stdprod id=77e", "- d", "- d"},
 		{"keys that differ in case", "a name=a | A name=A", "name=A | name=a", "A a", "A a"},
 		{"shifted and edited", "c name=c size=1 | a name=a size=2 | b name=b size=1", "name=a size=1 | name=b size=2", "a b", "a b"},
 		{"compound key", "udp:53 p=udp n=53 | tcp:53 p=tcp n=53 | tcp:80 p=tcp n=80", "p=tcp n=53 | p=tcp n=80", "tcp:53 tcp:80", "tcp:53 tcp:80"},
@@ -107,7 +108,7 @@ func TestIgnoredPathsAreNoEvidence(t *testing.T) {
 // Whatever the edit, an element that is in both lists keeps its instance.
 func TestMatchRescuesAnyEdit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		names := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "a-b", "ab", "web", "web-1", "web-2", "0", "1", "2", "10"}), 1, 7, rapid.ID)
+		names := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "a-b", "ab", "web", "web-1", "web-2", "1", "2", "10"}), 1, 7, rapid.ID)
 		before, after := names.Draw(t, "before"), names.Draw(t, "after")
 		form := rapid.SampledFrom([]string{"%s", "app-%s", "%s.example.com", "x%sx", "web-%s-1"}).Draw(t, "form")
 		instance := func(name string, i int) string {

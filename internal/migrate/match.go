@@ -118,8 +118,8 @@ func (plan *movePlan) allows(s *subject, matching *statemove.Matching) bool {
 	case s.unevaluated:
 		return plan.veto(s.id(), addr.ValuesUnknown, "", "The keys of %s cannot be evaluated, so its instances cannot be matched to the state.", s.name(addr.Key{}))
 	case s.site.unmoved != "":
-		return plan.veto(s.id(), addr.StateMismatch, "Move those first, with the script of an earlier run or with tfeach moves.",
-			"%s has for_each, and the state still has its instances by index.", s.site.unmoved)
+		return plan.veto(s.id(), addr.StateMismatch, "Get that change into the state first: by an apply, the script of an earlier run, or tfeach moves.",
+			"%s has gained or lost count or for_each, and the state still has its old instances.", s.site.unmoved)
 	case matching.Mismatch && len(s.keys) == 0:
 		return plan.veto(s.id(), addr.StateMismatch, "", "The values give %s no instances, and the state has %d.", s.name(addr.Key{}), len(matching.Left))
 	case matching.Mismatch:
@@ -172,7 +172,12 @@ func (plan *movePlan) explain(s *subject, pairs []statemove.Pair) {
 		}
 	}
 	if len(shifted) > 0 {
-		plan.note(s.id(), addr.MatchedByState, "The list is not as it was at the last apply: the state shows that %s.", enumerate(shifted))
+		next := ""
+		if plan.planner.run.opts.Positions == rewrite.Pin {
+			next = "Any pinned positions are those of the edited list. To pin the deployed ones, undo the edit, convert, and then make it again."
+		}
+		plan.notes[s.id()] = append(plan.notes[s.id()],
+			plan.finding(addr.MatchedByState, next, "The list is not as it was at the last apply: the state shows that %s.", enumerate(shifted)))
 	}
 	if len(differing) > 0 {
 		plan.note(s.id(), addr.MatchedByState, "What the state has matches no element, so the position was kept and the next apply changes %s.", strings.Join(differing, ", "))

@@ -49,7 +49,7 @@ type site struct {
 	deployed     bool
 	// secrecy is set if path has a key that must not be written down.
 	secrecy addr.Reason
-	// unmoved names a call on the path that has for_each already, while its state still has indexes.
+	// unmoved names a call on the path whose instances the state has under another kind of key.
 	unmoved string
 
 	subjects  map[addr.Block]*subject
@@ -113,10 +113,9 @@ func (p *planner) locate(path addr.Module) *site {
 		if !decided || p.sites[parent.path.String()] == nil {
 			return at
 		}
-		if at.unmoved = parent.unmoved; call.ForEach != nil && p.rk != nil && p.subject(parent, call) == nil && parent.deployed {
-			if first := (addr.Instance{Module: parent.stored, Block: call.Addr, Key: addr.IntKey(0)}); p.state.Has(first) {
-				at.unmoved = addr.Instance{Module: parent.path.WithoutKeys(), Block: call.Addr}.String()
-			}
+		at.unmoved = parent.unmoved
+		if former, ok := p.formerKey(parent, call, step.Key); ok {
+			at.stored, at.unmoved = parent.stored.Child(step.Name, former), addr.Instance{Module: parent.path.WithoutKeys(), Block: call.Addr}.String()
 		}
 		if at.secrecy = parent.secrecy; at.secrecy == "" && call.ForEach != nil {
 			_, expansion := p.expand(parent, call)
@@ -125,6 +124,22 @@ func (p *planner) locate(path addr.Module) *site {
 	}
 	p.sites[name] = at
 	return at
+}
+
+// formerKey returns the key under which the state still has a module instance,
+// if its call has gained or lost count or for_each and no move is planned for that.
+// OpenTofu implies some of those moves, and an earlier script may be about to make others.
+func (p *planner) formerKey(at *site, call *config.Block, key addr.Key) (addr.Key, bool) {
+	held := func(key addr.Key) bool {
+		return p.state.Has(addr.Instance{Module: at.stored, Block: call.Addr, Key: key})
+	}
+	if index, _ := key.Index(); index > 0 || !at.deployed || p.subject(at, call) != nil || held(key) {
+		return addr.Key{}, false
+	}
+	if held(addr.Key{}) {
+		return addr.Key{}, true
+	}
+	return addr.IntKey(0), held(addr.IntKey(0))
 }
 
 func (at *site) block(address addr.Block) *config.Block {

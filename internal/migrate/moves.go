@@ -44,8 +44,7 @@ func Moves(ctx context.Context, opts Options) (*report.Report, error) {
 	if err := cmp.Or(ctx.Err(), r.checkSelectors()); err != nil {
 		return nil, err
 	}
-	m.withdrawObjected()
-	m.rep.Changes, m.rep.Scripts, m.rep.Moves = r.renderMoves(m.plans, m.source, nil)
+	m.rep.Changes, m.rep.Scripts, m.rep.Moves = r.renderMoves(m.withdrawObjected(), m.source, nil)
 	sortReport(m.rep)
 	return m.rep, nil
 }
@@ -122,11 +121,11 @@ func (m *mover) withdrawVariable(plan *movePlan, why string) {
 	}
 }
 
-// withdrawObjected takes out the moves that cannot be written as moved blocks.
-func (m *mover) withdrawObjected() {
+// withdrawObjected takes out the moves that cannot be written as moved blocks, and returns the rest.
+func (m *mover) withdrawObjected() (shared sharedMoves) {
 	for again := true; again; {
-		again = false
-		for _, o := range m.objections(m.plans) {
+		again, shared = false, m.shareMoves(m.plans)
+		for _, o := range shared.objections() {
 			for _, plan := range m.plans {
 				if plan.d.Dir == o.dir && m.withdraw(plan, o.id) {
 					again = true
@@ -138,6 +137,7 @@ func (m *mover) withdrawObjected() {
 			}
 		}
 	}
+	return shared
 }
 
 // withdraw drops the moves of a block, and of whatever is inside it. It reports whether there were any.

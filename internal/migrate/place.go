@@ -27,13 +27,16 @@ func (r *run) placeMoves(plans []*movePlan, after *modules, changes []patch.Chan
 			vetoes[id] = finding
 		}
 	}
+	var shared sharedMoves
 	if len(vetoes) == 0 {
-		objections := r.objections(plans)
+		shared = r.shareMoves(plans)
+		objections := shared.objections()
 		// An example with no state must not hold up the module that it shows.
 		if kept := slices.DeleteFunc(slices.Clone(plans), func(plan *movePlan) bool {
 			return plan.d.Sample && slices.ContainsFunc(objections, func(o objection) bool { return o.dir == plan.d.Dir && o.Code != addr.MoveConflict })
 		}); len(kept) < len(plans) {
-			plans, objections = kept, r.objections(kept)
+			shared = r.shareMoves(kept)
+			objections = shared.objections()
 		}
 		for _, o := range slices.Backward(objections) {
 			vetoes[o.id] = o.Finding
@@ -42,14 +45,14 @@ func (r *run) placeMoves(plans []*movePlan, after *modules, changes []patch.Chan
 	if len(vetoes) > 0 {
 		return nil, nil, nil, vetoes
 	}
-	all, scripts, moves = r.renderMoves(plans, after, changes)
+	all, scripts, moves = r.renderMoves(shared, after, changes)
 	return all, scripts, moves, nil
 }
 
 func (r *run) usesBlocks() bool { return cmp.Or(r.opts.Moves, MovedBlocks) == MovedBlocks }
 
 // renderMoves is placeMoves for moves to which nothing objects.
-func (r *run) renderMoves(plans []*movePlan, after *modules, changes []patch.Change) (all []patch.Change, scripts []string, moves []report.Move) {
+func (r *run) renderMoves(shared sharedMoves, after *modules, changes []patch.Change) (all []patch.Change, scripts []string, moves []report.Move) {
 	all = slices.Clone(changes)
 	list := func(plan *movePlan, made []addr.Move) {
 		for _, move := range made {
@@ -57,7 +60,7 @@ func (r *run) renderMoves(plans []*movePlan, after *modules, changes []patch.Cha
 		}
 	}
 	if !r.usesBlocks() {
-		for _, plan := range plans {
+		for _, plan := range shared.plans {
 			if len(plan.moves) == 0 || plan.holdsNothing() {
 				continue
 			}
@@ -74,7 +77,6 @@ func (r *run) renderMoves(plans []*movePlan, after *modules, changes []patch.Cha
 		return all, scripts, moves
 	}
 
-	shared := shareMoves(plans)
 	for _, folder := range shared.folders {
 		var blocks []addr.Move
 		for _, placed := range shared.byFolder[folder.Dir] {

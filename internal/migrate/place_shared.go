@@ -18,7 +18,9 @@ type placedMove struct {
 }
 
 // sharedMoves is the new moved blocks of each folder, which all of its deployments run.
+// Other styles of move share nothing.
 type sharedMoves struct {
+	plans    []*movePlan
 	byFolder map[string][]placedMove
 	// folders has one deployment for each entry of byFolder.
 	folders      []*deployment
@@ -38,9 +40,12 @@ func (plan *movePlan) outermostFirst() []plannedMove {
 	return slices.SortedStableFunc(slices.Values(plan.planned), func(a, b plannedMove) int { return len(a.site.path) - len(b.site.path) })
 }
 
-func shareMoves(plans []*movePlan) sharedMoves {
+func (r *run) shareMoves(plans []*movePlan) sharedMoves {
+	if !r.usesBlocks() {
+		return sharedMoves{plans: plans}
+	}
 	type written struct{ dir, from, to string }
-	shared, seen, inUse := sharedMoves{byFolder: map[string][]placedMove{}}, map[written]bool{}, map[string]bool{}
+	shared, seen, inUse := sharedMoves{plans: plans, byFolder: map[string][]placedMove{}}, map[written]bool{}, map[string]bool{}
 	for _, plan := range plans {
 		inUse[plan.d.Dir] = inUse[plan.d.Dir] || !plan.holdsNothing()
 		for _, existing := range plan.planner.existing {
@@ -70,14 +75,13 @@ func shareMoves(plans []*movePlan) sharedMoves {
 }
 
 // objections returns what the engine would reject in the moved blocks, and
-// where it would follow them to the wrong key. Other styles of move share nothing.
-func (r *run) objections(plans []*movePlan) []objection {
-	if !r.usesBlocks() {
+// where it would follow them to the wrong key.
+func (shared sharedMoves) objections() []objection {
+	if shared.byFolder == nil {
 		return nil
 	}
-	shared := shareMoves(plans)
 	var found []objection
-	for _, plan := range plans {
+	for _, plan := range shared.plans {
 		t := newTrial(plan, shared)
 		t.checkVersions()
 		t.checkStatements()
@@ -187,6 +191,9 @@ func (t *trial) checkRevived(moved existingMove) {
 
 // checkStrays objects to another deployment's move that would take an instance which this one has no key for.
 func (t *trial) checkStrays() {
+	if !slices.ContainsFunc(t.added, func(placed placedMove) bool { return placed.owner != t.movePlan }) {
+		return
+	}
 	p, own := t.planner, map[string]bool{}
 	for _, move := range t.planned {
 		own[move.under(move.site.path).From.String()] = true

@@ -123,6 +123,12 @@ func TestPlacingTheMovesOfAConversion(t *testing.T) {
 		{"an earlier block moves a new key away", files{
 			"main.tf": countedQueue + "moved {\n  from = queue.q[\"mail\"]\n  to   = queue.other\n}\n",
 		}, nil, []string{"move-conflict"}},
+		{"the call has just gained count, and OpenTofu implies its move", files{
+			"main.tf": fmt.Sprintf(call, "./m", "count = 1"), "m/main.tf": countedQueue, "terraform.tfstate": queueState("module.m", "mail"),
+		}, nil, []string{"state-mismatch"}},
+		{"the call has just lost count", files{
+			"main.tf": fmt.Sprintf(call, "./m", ""), "m/main.tf": countedQueue, "terraform.tfstate": queueState("module.m[0]", "mail"),
+		}, nil, []string{"state-mismatch"}},
 		{"the call's own moves are not made yet", files{
 			"main.tf": fmt.Sprintf(call, "./m", `for_each = toset(["a"])`), "m/main.tf": countedQueue, "terraform.tfstate": queueState("module.m[0]", "mail"),
 		}, nil, []string{"state-mismatch"}},
