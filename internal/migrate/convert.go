@@ -6,10 +6,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/report"
@@ -74,22 +74,16 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 		return nil, nil, err
 	}
 	components := r.components()
-	var group errgroup.Group
 	var done atomic.Int64
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, c := range components {
-		group.Go(func() error {
-			if err := r.ctx.Err(); err != nil {
-				return err
-			}
-			work(c)
+	inParallel(len(components), func(i int) {
+		if r.ctx.Err() == nil {
+			work(components[i])
 			// Syntax trees and values are many times the size of the source.
-			c.workspace = workspace{}
+			components[i].workspace = workspace{}
 			r.progress(stage, int(done.Add(1)), len(components))
-			return nil
-		})
-	}
-	if err := cmp.Or(group.Wait(), r.ctx.Err()); err != nil {
+		}
+	})
+	if err := r.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
 	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
@@ -109,6 +103,20 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 	r.noteMissing(rep)
 	sortReport(rep)
 	return rep, components, nil
+}
+
+// inParallel calls do with each number below n, on as many goroutines as there are cores.
+func inParallel(n int, do func(int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 // reportBroken adds the diagnostics of the selected modules and of their callers.

@@ -211,16 +211,12 @@ func (a *attempt) move() {
 // rekeyed gives the move planner the keys of one deployment. A stand-in's
 // values are nobody's, so it gets no moves that rest on them.
 func (a *attempt) rekeyed(p *pairing) rekeyed {
-	open := map[rewrite.BlockID]bool{}
 	return func(path addr.Module, id rewrite.BlockID) (rewrite.Rekeying, bool) {
 		outcome, at := a.converted[id.Dir][id.Block], p.instances[path.String()]
-		if outcome == nil || at == nil {
+		if outcome == nil || at == nil || p.standIn && a.inputsOf(id).at(p.Root) != "" {
 			return rewrite.Rekeying{}, false
 		}
-		if _, known := open[id]; !known {
-			open[id] = p.standIn && a.inputsOf(id, a.bases[id]).at(p.Root) != ""
-		}
 		keys, ok := outcome.Rekeyings[at.before]
-		return keys, ok && !open[id]
+		return keys, ok
 	}
 }

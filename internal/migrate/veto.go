@@ -16,6 +16,7 @@ func (c *component) veto(id rewrite.BlockID, basis []expression) (addr.Finding, 
 	for _, expr := range basis {
 		if !slices.Contains(c.bases[id], expr) {
 			c.bases[id] = append(c.bases[id], expr)
+			delete(c.traced, id)
 		}
 	}
 	if finding, ok := c.vetoes[id]; ok {
@@ -30,7 +31,7 @@ func (c *component) veto(id rewrite.BlockID, basis []expression) (addr.Finding, 
 	if c.neverApplied(id) {
 		return addr.Finding{}, false
 	}
-	in := c.inputsOf(id, c.bases[id])
+	in := c.inputsOf(id)
 	if published, ok := c.vetoPublished(id, in); ok {
 		return published, true
 	}
@@ -66,8 +67,11 @@ func (c *component) vetoForEach(id rewrite.BlockID) (addr.Finding, bool) {
 
 // reaching returns the evaluations whose root is, or may call, a module.
 func (c *component) reaching(dir string) []*evaluation {
-	lineage := c.lineage(dir)
-	return slices.DeleteFunc(slices.Clone(c.evaluations), func(e *evaluation) bool { return !contains(lineage, e.Root) })
+	var found []*evaluation
+	for _, root := range c.lineage(dir) {
+		found = append(found, c.byRoot[root]...)
+	}
+	return found
 }
 
 func (c *component) vetoPublished(id rewrite.BlockID, in *inputs) (addr.Finding, bool) {
@@ -92,7 +96,7 @@ func (c *component) vetoPublished(id rewrite.BlockID, in *inputs) (addr.Finding,
 
 // emptyFrom reports whether the deployments of a root show no instance of a block.
 func (c *component) emptyFrom(root string, id rewrite.BlockID) bool {
-	if slices.ContainsFunc(c.evaluations, func(e *evaluation) bool { return e.Root == root && (e.state != nil || len(e.Values) > 0) }) {
+	if slices.ContainsFunc(c.byRoot[root], func(e *evaluation) bool { return e.state != nil || len(e.Values) > 0 }) {
 		return false
 	}
 	return !slices.ContainsFunc(c.scopes[id.Dir], func(s *eval.Scope) bool {

@@ -47,9 +47,13 @@ func (in *inputs) at(dir string) string {
 	return in.variables[dir]
 }
 
-func (c *component) inputsOf(id rewrite.BlockID, basis []expression) *inputs {
+func (c *component) inputsOf(id rewrite.BlockID) *inputs {
+	if in := c.traced[id]; in != nil {
+		return in
+	}
 	in := &inputs{component: c, variables: map[string]string{}, seen: map[reference]bool{}}
-	module, block := c.before.load(id.Dir), c.block(id)
+	c.traced[id] = in
+	module, block, basis := c.before.load(id.Dir), c.block(id), c.bases[id]
 	for _, expr := range basis {
 		in.trace(module, expr.Variables(), false)
 	}

@@ -1,0 +1,177 @@
+package migrate
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/rewrite"
+)
+
+// load finds the deployments and evaluates them. It starts a program to read a
+// state only for a root that, judged without that state, has something to convert.
+func (c *component) load(plan planFunc) {
+	c.before, c.broken, c.bases = c.newModules(), map[string]string{}, map[rewrite.BlockID][]expression{}
+	for _, dir := range c.dirs {
+		if c.tree.Diags(dir).HasErrors() {
+			c.markBroken(dir)
+		}
+	}
+	quiet := &run{ctx: c.ctx, opts: c.opts, tree: c.tree, offline: true}
+	c.evaluate(func(string) *run { return quiet })
+	if !c.startsPrograms() || !slices.ContainsFunc(c.evaluations, func(e *evaluation) bool { return e.origin == "not read" }) {
+		return
+	}
+	input := c.input()
+	input.Veto = func(rewrite.BlockID, []expression) (addr.Finding, bool) { return addr.Finding{}, false }
+	needed := c.rootsWithWork(plan(input))
+	c.evaluate(func(root string) *run {
+		if needed[root] {
+			return c.run
+		}
+		return quiet
+	})
+	for _, e := range c.evaluations {
+		if e.origin == "not read" && e.unavailable == "" {
+			e.unavailable = "The state of " + deploymentName(c.rel(e.Dir), e.Workspace) + " was not read, since it seemed to have nothing to convert."
+		}
+	}
+}
+
+func (c *component) rootsWithWork(result *rewrite.Result) map[string]bool {
+	var dirs []string
+	for _, outcome := range result.Blocks {
+		if !outcome.Ignored {
+			dirs = append(dirs, outcome.ID.Dir)
+		}
+	}
+	return setOf(closure(dirs, c.tree.Callers))
+}
+
+func (c *component) markBroken(dir string) {
+	for _, below := range closure([]string{dir}, c.tree.Callees) {
+		if c.broken[below] == "" || below == dir {
+			c.broken[below] = dir
+		}
+	}
+}
+
+// evaluate makes the scopes of every deployment. reader gives the run that reads a root's states.
+func (c *component) evaluate(reader func(root string) *run) {
+	c.evaluations, c.byRoot, c.scopes = nil, map[string][]*evaluation{}, map[string][]*eval.Scope{}
+	c.traced, c.rep.Errors = map[rewrite.BlockID]*inputs{}, nil
+	found, problems := make([][]*deployment, len(c.dirs)), make([]hcl.Diagnostics, len(c.dirs))
+	inParallel(len(c.dirs), func(i int) {
+		if dir := c.dirs[i]; contains(c.roots, dir) && !c.tree.Diags(dir).HasErrors() {
+			found[i], problems[i] = reader(dir).deploymentsOf(c.before.load(dir))
+		}
+	})
+	for i, dir := range c.dirs {
+		if c.tree.Diags(dir).HasErrors() {
+			continue
+		}
+		module, published := c.before.load(dir), c.tree.Published(dir) != ""
+		if !contains(c.roots, dir) {
+			// Moves that no input affects go in the published module itself, where every caller gets them.
+			if published && !c.opts.Library && c.opts.Moves != StateMv {
+				d := &deployment{Deployment: config.Deployment{Root: dir, Dir: dir, Workspace: "default"}}
+				c.add(module, &evaluation{deployment: d, standIn: true, added: true})
+			}
+			continue
+		}
+		if c.rep.Errors = c.rep.Errors.Extend(problems[i]); problems[i].HasErrors() {
+			c.markBroken(dir)
+		}
+		for _, d := range found[i] {
+			unused := d.StateFile == "" && !d.Remote && !d.Listed && d.state == nil
+			c.add(module, &evaluation{deployment: d, standIn: unused && (published || c.opts.Library && c.tree.Bare(dir))})
+		}
+	}
+}
+
+func (c *component) add(module *config.Module, e *evaluation) {
+	e.root = eval.NewRoot(module, &e.Deployment, c.env(e.deployment, c.before))
+	c.evaluations, c.byRoot[e.Root] = append(c.evaluations, e), append(c.byRoot[e.Root], e)
+	eachScope(e.root, func(s *eval.Scope) { c.scopes[s.Module.Dir] = append(c.scopes[s.Module.Dir], s) })
+}
+
+// env evaluates a version of the source as on an empty state, where data sources are still read.
+func (c *component) env(d *deployment, source *modules) eval.Env {
+	callee := source.callee(d.Dir)
+	env := eval.Env{Private: c.tree.Private}
+	env.Callee = func(path addr.Module, caller *config.Module, call *config.Block) *config.Module {
+		if module := callee(path, caller, call); module != nil && !module.Diags.HasErrors() {
+			return module
+		}
+		return nil
+	}
+	if !d.state.Empty() {
+		env.Stored = func(instance addr.Instance) (cty.Value, bool) {
+			if instance.Block.Mode != addr.Data {
+				return cty.NilVal, false
+			}
+			return d.state.Object(instance)
+		}
+	}
+	return env
+}
+
+// eachScope visits a module instance and then those below it.
+func eachScope(s *eval.Scope, visit func(*eval.Scope)) {
+	visit(s)
+	for _, block := range s.Module.Blocks {
+		if block.Addr.Mode == addr.Call {
+			for _, child := range s.Children(block) {
+				eachScope(child, visit)
+			}
+		}
+	}
+}
+
+// deployed returns the deployments that an engine can plan.
+func (c *component) deployed() []*deployment {
+	var ds []*deployment
+	for _, e := range c.evaluations {
+		if !e.standIn {
+			ds = append(ds, e.deployment)
+		}
+	}
+	return ds
+}
+
+func (c *component) input() rewrite.Input {
+	in := rewrite.Input{
+		Options: rewrite.Options{Library: c.opts.Library, NoState: c.opts.NoState, Numbered: c.opts.Numbered, Positions: c.opts.Positions, PublishValues: c.opts.PublishValues},
+		Keys:    map[rewrite.BlockID][]string{},
+		Veto:    c.veto,
+		Excluded: func(id rewrite.BlockID) (addr.Finding, bool) {
+			return c.excluded(c.before.load(id.Dir), c.block(id))
+		},
+	}
+	for _, dir := range c.dirs {
+		if c.tree.Diags(dir).HasErrors() {
+			continue
+		}
+		module := c.before.load(dir)
+		in.Modules = append(in.Modules, &rewrite.Module{Module: module, Scopes: c.scopes[dir], Selected: c.selected(dir), Unseen: c.unseen(dir)})
+		for _, block := range module.Blocks {
+			if fields := c.chosenKey(module, block); fields != nil {
+				in.Keys[rewrite.BlockID{Dir: dir, Block: block.Addr}] = fields
+			}
+		}
+	}
+	return in
+}
+
+// unseen reports whether a module is converted for callers that are out of sight.
+func (c *component) unseen(dir string) bool {
+	return c.opts.Library && (len(c.tree.Callers(dir)) > 0 || c.tree.Published(dir) != "" || c.tree.Bare(dir))
+}
+
+func (c *component) block(id rewrite.BlockID) *config.Block {
+	return c.before.load(id.Dir).Block(id.Block)
+}
