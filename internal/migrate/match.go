@@ -100,6 +100,10 @@ func (plan *movePlan) add(s *subject, matching *statemove.Matching) {
 			plan.move(s, pair)
 		}
 		plan.explain(s, matching.Pairs)
+		if p := plan.planner; p.rk != nil && p.d.Hidden != "" && !p.run.usesBlocks() &&
+			!slices.ContainsFunc(plan.notes[s.id()], func(note addr.Finding) bool { return note.Code == addr.MovesNeeded }) {
+			plan.note(s.id(), addr.MovesNeeded, "Run tfeach moves in each state that has no script. %s", p.d.Hidden)
+		}
 	} else {
 		left = s.storedKeys()
 	}

@@ -41,7 +41,23 @@ func (p *planner) match(s *subject) *statemove.Matching {
 	for _, pair := range matching.Pairs {
 		s.origins[pair.Wanted.Key] = pair.Stored.Key
 	}
+	if p.d.Hidden != "" && p.run.usesBlocks() && !matching.Mismatch {
+		s.pairAbsent()
+	}
 	return s.matching
+}
+
+// pairAbsent pairs by position the instances that this state lacks. A deployment
+// that is out of sight may have them, and runs the same moved blocks.
+func (s *subject) pairAbsent() {
+	for i, old := range s.old {
+		if _, paired := s.origins[s.keys[i]]; !paired && !s.holds[old] && (i > 0 || !s.holds[addr.Key{}]) {
+			s.origins[s.keys[i]] = old
+			s.matching.Pairs = append(s.matching.Pairs, statemove.Pair{
+				Stored: statemove.Candidate{Key: old, Position: i}, Wanted: statemove.Candidate{Key: s.keys[i], Position: i}, Basis: statemove.ByOrder,
+			})
+		}
+	}
 }
 
 // tell matches a subject by its own arguments and by its followers, which needs no other block's final matching.

@@ -20,6 +20,8 @@ type subject struct {
 	callee *config.Module
 	// keys holds the new keys in list order.
 	keys []addr.Key
+	// old is parallel to keys, for a block that is being converted.
+	old []addr.Key
 	// The configuration declares some keys and the state holds some. Those that
 	// are placed are both, and need no move.
 	declares, holds, placed map[addr.Key]bool
@@ -68,7 +70,7 @@ func (p *planner) poseConverted(s *subject, stored []addr.Key) bool {
 	if !ok || keys.Old == nil && len(keys.New) > 0 {
 		return false
 	}
-	s.keys, s.declares, s.holds = keys.New, keySet(keys.New), keySet(stored)
+	s.old, s.keys, s.declares, s.holds = keys.Old, keys.New, keySet(keys.New), keySet(stored)
 	if p.state.Empty() {
 		for i, key := range keys.New {
 			s.problem.Stored = append(s.problem.Stored, statemove.Candidate{Key: keys.Old[i], Position: i})

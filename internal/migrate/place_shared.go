@@ -57,7 +57,7 @@ func (r *run) shareMoves(plans []*movePlan) sharedMoves {
 	for _, plan := range plans {
 		dir := plan.d.Dir
 		// An empty workspace must not stand in the way of those that have instances.
-		if plan.holdsNothing() && inUse[dir] {
+		if plan.holdsNothing() && inUse[dir] && plan.d.Hidden == "" {
 			continue
 		}
 		shared.contributors = append(shared.contributors, plan)

@@ -120,6 +120,10 @@ func TestPlacingTheMovesOfAConversion(t *testing.T) {
 		{"another's move would take an instance that is to go", files{
 			"main.tf": countedQueue, "terraform.tfstate": queueState("", "mail"), "prod.tfvars": `names = ["audit", "mail"]`, prod: queueState("", "gone", "audit"),
 		}, nil, []string{"deployments-disagree"}},
+		{"an unseen state may have what this one lacks", files{
+			"main.tf":           "locals { names = [\"mail\"] }\n" + strings.ReplaceAll(countedQueue, "var.", "local."),
+			"terraform.tfstate": queueState("module.other", "x"), "unseen.tfstate": queueState("", "mail"),
+		}, files{"moved.tf": queueMove}, nil},
 		{"an earlier block moves a new key away", files{
 			"main.tf": countedQueue + "moved {\n  from = queue.q[\"mail\"]\n  to   = queue.other\n}\n",
 		}, nil, []string{"move-conflict"}},
