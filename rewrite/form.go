@@ -307,6 +307,8 @@ func (j *job) mapName(form carries) string {
 	switch field := j.choice.parts[0].field; {
 	case form == thePosition:
 		return singular(list) + "_indexes"
+	case j.choice.isElement() && form != theRecord:
+		return singular(list) + "_set"
 	case len(j.choice.parts) == 1 && len(wordsOf(field)) > 0:
 		return list + "_by_" + strings.Join(wordsOf(field), "_")
 	default:

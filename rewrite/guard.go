@@ -36,6 +36,13 @@ func (u *unit) guardsOf(condition expression, wanted bool) []guard {
 	return []guard{{code: parse("!" + u.code(condition).operand())}}
 }
 
+// opposite reports that exactly one of two guards holds.
+func opposite(a, b guard) bool {
+	return a.id() == "!"+b.id() || b.id() == "!"+a.id() ||
+		strings.Count(a.id()+b.id(), " == ") == 1 && !strings.ContainsAny(a.id(), "&|?") &&
+			strings.Replace(a.id(), " == ", " != ", 1) == strings.Replace(b.id(), " == ", " != ", 1)
+}
+
 // withoutEmptyTest drops a guard that only says that the count is not 0.
 func (u *unit) withoutEmptyTest(s *shape) *shape {
 	sizes := []string{s.size.id()}

@@ -114,9 +114,11 @@ func (j *job) decide() addr.Finding {
 		j.checkExpansions,
 		j.checkLone,
 		j.chooseKey,
+		j.checkSeparateNumber,
 		func() addr.Finding { return j.veto(j.basis()) },
 		j.checkSecrecy,
 		j.treatUses,
+		j.checkTriggers,
 		j.checkMentions,
 	)
 }
@@ -208,11 +210,6 @@ func (j *job) checkExpansions() addr.Finding {
 	if len(j.unit.Scopes) == 0 && !j.unit.Unseen {
 		return finding(addr.ValuesUnknown, "No deployment has an instance of the module, so there are no values to choose a key by.")
 	}
-	if j.unit.Unseen && j.shape.kind == number && !j.unit.plan.Numbered {
-		reason := finding(addr.ValuesUnknown, "A number beside the list usually means that callers pass elements that are unknown until apply.")
-		reason.Next = "Take a map with fixed keys in place of the list and the number."
-		return reason
-	}
 	for _, scope := range j.scopes {
 		switch expansion := scope.Expand(j.Block); {
 		case errors.Is(expansion.Err, eval.ErrTooManyInstances):
@@ -282,6 +279,18 @@ func (j *job) chooseKey() addr.Finding {
 		return finding(addr.NoKey, "The count is computed from a length, and no list has an element for each instance.")
 	}
 	return first
+}
+
+// checkSeparateNumber leaves a number beside a list that no value shows to be known when callers plan.
+// People wrote such numbers for lists that are not.
+func (j *job) checkSeparateNumber() addr.Finding {
+	if !j.unit.Unseen || j.shape.kind != number || j.isNumbered() ||
+		j.mostInstances() > 0 && !slices.Contains(wordsOf(j.source.name()), "computed") {
+		return addr.Finding{}
+	}
+	reason := finding(addr.ValuesUnknown, "A separate number lets callers pass elements of %s that are unknown until apply, and their values are out of sight.", j.source.name())
+	reason.Next = "Take a map with fixed keys in place of the list and the number."
+	return reason
 }
 
 // namedSources returns the list that the block reads by position and --key names.

@@ -212,10 +212,10 @@ func (j *job) treatUses() addr.Finding {
 	var kin *config.Block
 	for i, use := range j.uses {
 		t := j.treat(use)
-		if reason := j.checkPlace(use, t); reason.Code != "" {
+		if reason := checkPlace(use); reason.Code != "" {
 			return reason
 		}
-		if j.treatments[i] = t; t.purpose != data || j.isNumbered() {
+		if j.treatments[i] = t; t.purpose != data || j.isNumbered() || use.place == trigger {
 			continue
 		}
 		name := strings.Join(use.names(), ".")
@@ -279,14 +279,25 @@ func (j *job) pin() addr.Finding {
 	return addr.Finding{}
 }
 
-// checkPlace refuses a use that the engine allows no keyed form of.
-func (j *job) checkPlace(use use, t treatment) addr.Finding {
+// checkTriggers gives a reason if replace_triggered_by picks an instance that has another key.
+func (j *job) checkTriggers() addr.Finding {
+	for i, use := range j.uses {
+		if use.place == trigger && j.treatments[i].purpose != sibling {
+			reason := finding(addr.RestrictedReference, "replace_triggered_by picks an instance by position, of a block that does not get the same keys.")
+			reason.Next = "Convert both blocks with the same key."
+			return reason
+		}
+	}
+	return addr.Finding{}
+}
+
+// checkPlace refuses a use where each.value cannot be read.
+func checkPlace(use use) addr.Finding {
 	switch {
-	case use.file.Inactive:
 	case use.place == destroying:
 		return finding(addr.RestrictedReference, "A provisioner that runs on destroy reads the position, and could read only each.key.")
-	case use.place == trigger && t.purpose != sibling:
-		return finding(addr.RestrictedReference, "replace_triggered_by picks an instance by position, of a block that does not get the same keys.")
+	case slices.Contains(use.node.bound, "each"):
+		return finding(addr.RestrictedReference, "An iterator named each would hide the block's own (%s).", use.where())
 	}
 	return addr.Finding{}
 }

@@ -191,7 +191,9 @@ func (j *job) checkPick(p pick) addr.Finding {
 func (j *job) unkeyedTrigger() addr.Finding {
 	for _, p := range j.picks() {
 		if owner := j.unit.converted(p.owner); p.place == trigger && p.expr != nil && (owner == nil || !owner.sharesKeys(j)) {
-			return finding(addr.RestrictedReference, "%s picks an instance by position in replace_triggered_by, and does not get the same keys.", p.owner.Addr)
+			reason := finding(addr.RestrictedReference, "%s picks an instance by position in replace_triggered_by, and does not get the same keys.", p.owner.Addr)
+			reason.Next = "Convert both blocks with the same key."
+			return reason
 		}
 	}
 	return addr.Finding{}

@@ -140,6 +140,10 @@ func (u *unit) lengthShape(list expression, size code) *shape {
 		rest := u.lengthShape(args[len(args)-1], u.lengthOf(args[len(args)-1]))
 		for _, arg := range slices.Backward(args[:len(args)-1]) {
 			first := u.lengthShape(arg, u.lengthOf(arg))
+			if merged := alternatives(first, rest, name == "coalescelist"); merged != nil {
+				rest = merged
+				continue
+			}
 			rest = &shape{kind: sum, size: size, parts: []*shape{first, rest}}
 			if name == "coalescelist" {
 				rest.kind, rest.condition = either, parse(first.count()+" > 0")
@@ -148,6 +152,22 @@ func (u *unit) lengthShape(list expression, size code) *shape {
 		return rest
 	}
 	return &shape{kind: length, list: list, size: size}
+}
+
+// alternatives returns the one shape of two blocks over the same list, where
+// only one counts: because the first wins, or because their guards are opposites.
+func alternatives(a, b *shape, firstWins bool) *shape {
+	switch {
+	case a.size.id() != b.size.id():
+		return nil
+	case len(a.guards) == 1 && len(b.guards) == 1 && opposite(a.guards[0], b.guards[0]),
+		firstWins && (len(a.guards) == 0 || len(b.guards) == 0):
+		return a.unguarded()
+	case firstWins:
+		return a.unguarded().under(guard{code: parse(conjunction(a.guards) + " || " + conjunction(b.guards))})
+	default:
+		return nil
+	}
 }
 
 func (u *unit) listsInstances(list expression) bool {

@@ -122,7 +122,7 @@ func (j *job) isIdentity(use use) bool {
 	f, list := useOfField(use.mention, r.node, nil), nameOf(r.list)
 	argument := meaningOf(f.argument)
 	switch {
-	case f.alone && argument.identifies() && (argument.role == naming || !r.wraps || meaningOf(list).role != qualifying):
+	case f.alone && (argument.role == naming || argument.identifies() && lastWord(f.argument) != "id" && meaningOf(list).role != qualifying):
 		return !j.unit.Unseen || !r.wraps || j.shape.kind == number
 	case f.field != "" && meaningOf(f.field).role == naming || f.field == "" && meaningOf(list).role == naming:
 		return !r.wraps || !j.unit.Unseen && !cosmetic(use.names())
