@@ -27,7 +27,7 @@ func (j *job) deploymentFlags() {
 		j.opts.Vars = append(j.opts.Vars, config.VarArg{File: file})
 		return nil
 	})
-	flags.StringVar(&j.opts.Workspace, "workspace", "", "use only the workspace `NAME`")
+	flags.StringVar(&j.opts.Workspace, "workspace", "", "choose the workspace `NAME`")
 	flags.StringVar(&j.opts.PlanJSON, "plan-json", "", "read the deployment from `FILE`, the output of show -json for a plan")
 	flags.StringVar(&j.opts.Engine, "engine", "", "run `BIN`: terraform, tofu or a path (default $TFEACH_ENGINE, else detected)")
 	choice(j.cmd, &j.format, "format", "format of the report", textFormat, jsonFormat, markdownFormat, sarifFormat)

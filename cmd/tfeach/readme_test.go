@@ -51,15 +51,21 @@ func TestREADME(t *testing.T) {
 		t.Errorf("the README does not install tfeach: %v", err)
 	}
 
-	var shown []string
+	var lines, plans []string
 	for line := range strings.Lines(diff) {
 		if strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
-			shown = append(shown, line)
+			lines = append(lines, line)
 		}
 	}
 	for _, plan := range quotedPlan.FindAllStringSubmatch(script, -1) {
-		shown = append(shown, plan[1])
+		plans = append(plans, plan[1])
 	}
+	requireInOrder(t, out, lines)
+	requireInOrder(t, out, plans)
+}
+
+func requireInOrder(t *testing.T, out string, shown []string) {
+	t.Helper()
 	rest := out
 	for _, text := range shown {
 		var found bool

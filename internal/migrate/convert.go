@@ -75,12 +75,24 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 	}
 	components := r.components()
 	var done atomic.Int64
+	total := 0
+	for _, c := range components {
+		total += len(c.dirs)
+	}
 	inParallel(len(components), func(i int) {
+		c, counted := components[i], 0
+		// One shared module can make a whole tree one component, so each reports its steps.
+		c.reached = func(step, steps int) {
+			if more := len(c.dirs)*step/steps - counted; more > 0 {
+				counted += more
+				r.progress(stage, int(done.Add(int64(more))), total)
+			}
+		}
 		if r.ctx.Err() == nil {
-			work(components[i])
+			work(c)
+			c.reached(1, 1)
 			// Syntax trees and values are many times the size of the source.
-			components[i].workspace = workspace{}
-			r.progress(stage, int(done.Add(1)), len(components))
+			c.workspace = workspace{}
 		}
 	})
 	if err := r.ctx.Err(); err != nil {

@@ -17,6 +17,8 @@ type component struct {
 	// dirs holds the modules that may be edited, and roots those of them that have deployments. Both are sorted.
 	dirs, roots []string
 	workspace
+	// reached is told how far the work has come.
+	reached func(step, steps int)
 
 	rep report.Report
 	// changed holds the deployments for --verify to plan.
@@ -31,7 +33,7 @@ type workspace struct {
 	byRoot      map[string][]*evaluation
 	// scopes holds the instances of each module, in all the evaluations.
 	scopes map[string][]*eval.Scope
-	// broken maps a module to itself, or to a caller, if that has an error.
+	// broken says, in a sentence, what error in a module or above it keeps it from being converted.
 	broken map[string]string
 	vetoes map[rewrite.BlockID]addr.Finding
 	// bases holds, for each block, the expressions that rewrite has said its keys rest on.

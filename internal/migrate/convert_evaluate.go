@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -18,7 +19,7 @@ func (c *component) load(plan planFunc) {
 	c.before, c.broken, c.bases = c.newModules(), map[string]string{}, map[rewrite.BlockID][]expression{}
 	for _, dir := range c.dirs {
 		if c.tree.Diags(dir).HasErrors() {
-			c.markBroken(dir)
+			c.markBroken(dir, "The module in "+c.folder(dir)+" may call this one, and has an error.")
 		}
 	}
 	quiet := &run{ctx: c.ctx, opts: c.opts, tree: c.tree, offline: true}
@@ -52,11 +53,9 @@ func (c *component) rootsWithWork(result *rewrite.Result) map[string]bool {
 	return setOf(closure(dirs, c.tree.Callers))
 }
 
-func (c *component) markBroken(dir string) {
+func (c *component) markBroken(dir, why string) {
 	for _, below := range closure([]string{dir}, c.tree.Callees) {
-		if c.broken[below] == "" || below == dir {
-			c.broken[below] = dir
-		}
+		c.broken[below] = cmp.Or(c.broken[below], why)
 	}
 }
 
@@ -84,7 +83,7 @@ func (c *component) evaluate(reader func(root string) *run) {
 			continue
 		}
 		if c.rep.Errors = c.rep.Errors.Extend(problems[i]); problems[i].HasErrors() {
-			c.markBroken(dir)
+			c.markBroken(dir, "The values or the state of the root in "+c.folder(dir)+" cannot be read.")
 		}
 		for _, d := range found[i] {
 			unused := d.StateFile == "" && !d.Remote && !d.Listed && d.state == nil

@@ -45,8 +45,9 @@ func (c *component) convert(plan planFunc, forPatch bool) {
 		if !forPatch {
 			steps = []func(){a.apply, a.checkShared, a.pair, a.move}
 		}
-		for _, step := range steps {
+		for i, step := range steps {
 			if len(a.converted) > 0 && len(a.rejected) == 0 {
+				c.reached(i+2, len(steps)+2)
 				step()
 			}
 		}

@@ -23,7 +23,7 @@ func (c *component) veto(id rewrite.BlockID, basis []expression) (addr.Finding, 
 		return finding, true
 	}
 	if broken := c.broken[id.Dir]; broken != "" {
-		return finding(addr.BrokenModule, "", "The module in %s has an error, so the deployments of this block cannot be told.", c.folder(broken))
+		return finding(addr.BrokenModule, "", "%s", broken)
 	}
 	if tooOld, ok := c.vetoForEach(id); ok {
 		return tooOld, true

@@ -22,6 +22,14 @@ func (r *Report) location(diag *hcl.Diagnostic) (file string, line int) {
 	return file, diag.Subject.Start.Line
 }
 
+// severity is spelled as in SARIF's levels.
+func severity(diag *hcl.Diagnostic) string {
+	if diag.Severity == hcl.DiagWarning {
+		return "warning"
+	}
+	return "error"
+}
+
 // diagnostic renders a diagnostic as the engines do, with a snippet of its source.
 func (r *Report) diagnostic(diag *hcl.Diagnostic) string {
 	// The expression and its context stay out, since HCL would print their values.

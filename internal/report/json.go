@@ -74,10 +74,11 @@ type (
 		Action  string `json:"action"`
 	}
 	jsonError struct {
-		File    string `json:"file"`
-		Line    int    `json:"line"`
-		Summary string `json:"summary"`
-		Detail  string `json:"detail"`
+		Severity string `json:"severity"`
+		File     string `json:"file"`
+		Line     int    `json:"line"`
+		Summary  string `json:"summary"`
+		Detail   string `json:"detail"`
 	}
 )
 
@@ -103,7 +104,7 @@ func (r *Report) WriteJSON(w io.Writer, in Invocation, diff []byte) error {
 		}),
 		Errors: array(r.Errors, func(diag *hcl.Diagnostic) jsonError {
 			file, line := r.location(diag)
-			return jsonError{file, line, diag.Summary, diag.Detail}
+			return jsonError{severity(diag), file, line, diag.Summary, diag.Detail}
 		}),
 		Scripts: append([]string{}, r.Scripts...),
 		Backups: append([]string{}, in.Backups...),

@@ -37,7 +37,7 @@ func (r *Report) WriteSARIF(w io.Writer, in Invocation) error {
 	}
 	for _, diag := range r.Errors {
 		file, line := r.location(diag)
-		addResult(run, addr.BrokenModule, sarif.LevelError, file, line, diag.Summary+". "+diag.Detail)
+		addResult(run, addr.BrokenModule, severity(diag), file, line, diag.Summary+". "+diag.Detail)
 	}
 	if err := sarif.NewReport().AddRun(run).PrettyWrite(w); err != nil {
 		return err

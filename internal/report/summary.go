@@ -100,6 +100,9 @@ func (r *Report) totals(in Invocation) []string {
 	case VerifyCommand:
 		sentences = []string{r.verifyTotal()}
 	}
+	if in.Command == ConvertCommand && r.HasNote(addr.MovesNeeded) {
+		sentences = append(sentences, "This is a breaking change for callers whose values are out of sight: they need tfeach moves.")
+	}
 	if in.Outcome == Withheld {
 		sentences = append(sentences, "Nothing was written, because the conversion was not shown to plan as the original does.")
 	}
@@ -258,6 +261,12 @@ func (r *Report) nextSteps(in Invocation) []step {
 		steps = append(steps, step{
 			"Move the state before anyone applies this code, or its instances are destroyed",
 			"sh " + ShellWord(relative(in.Dir, r.Base+"/"+script)),
+		})
+	}
+	if r.HasNote(addr.MovesNeeded) {
+		steps = append(steps, step{
+			"In each root that got no moves, here or elsewhere, run this before the new code is applied, or its instances are destroyed",
+			"tfeach moves --write",
 		})
 	}
 	if len(r.Moves) > 0 {
