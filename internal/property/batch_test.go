@@ -3,7 +3,6 @@ package property
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -182,7 +181,7 @@ func (b *batch) convert() conversion {
 		noted := slices.ContainsFunc(reported.Notes, func(n struct{ Code addr.Reason }) bool { return n.Code == addr.PositionDependent })
 		if made := c.blockAt(reported.Address); made != nil {
 			// A note excuses only a block that does read its position; others have notes about their consumers.
-			b.held[made] = reported.Reason == "" && (!noted || !made.positional || c.pinned)
+			b.held[made] = reported.Reason == "" && !made.loose && (!noted || !made.positional || c.pinned)
 		}
 	}
 	for _, c := range b.configs {
@@ -221,21 +220,25 @@ func (c *config) blockAt(address string) *block {
 	return nil
 }
 
-// keepsEverything is the first promise: the plan gains moves and nothing else.
-// A pending reordering may still change outputs, and blocks that follow the position.
+// keepsEverything is the first promise: the plan gains moves and nothing else. A pending
+// edit adds and drops its own instances, and may change whatever follows the position.
 func (b *batch) keepsEverything() bool {
 	plan, ok := b.plan("the result does not plan")
+	if !ok {
+		return false
+	}
 	for _, change := range plan.ResourceChanges {
-		if c := b.owner(change.Address); !change.Change.Actions.NoOp() && (!c.pending || b.held[c.blockAt(change.Address)]) {
-			b.fail(c, "the plan holds more than moves (pending reordering: %t): %s %s", c.pending, change.Change.Actions, change.Address)
+		if c := b.owner(change.Address); !change.Change.Actions.NoOp() && !c.pending.any() {
+			b.fail(c, "the plan holds more than moves: %s %s", change.Change.Actions, change.Address)
 		}
 	}
 	for name, change := range plan.OutputChanges {
-		if c := b.owner(name); !change.Actions.NoOp() && !c.pending {
+		if c := b.owner(name); !change.Actions.NoOp() && !c.pending.any() {
 			b.fail(c, "the outputs change from\n%v\nto\n%v", change.Before, change.After)
 		}
 	}
-	return ok && b.engine("the moves do not apply", "apply", "-auto-approve")
+	b.requireOnly(plan, "the pending edit", func(c *config) (adds, drops bool) { return c.pending.adds, c.pending.drops })
+	return b.engine("the moves do not apply", "apply", "-auto-approve")
 }
 
 // noLongerShifts is the second promise: when one element goes and another comes, only their instances change.
@@ -245,28 +248,36 @@ func (b *batch) noLongerShifts() bool {
 	if !ok {
 		return false
 	}
-	got := map[*block]map[string]int{}
-	for made := range b.held {
-		got[made] = map[string]int{"[create]": 0, "[delete]": 0}
-	}
+	b.requireOnly(plan, "a later edit", func(c *config) (adds, drops bool) { return !c.pinned, true })
+	b.advance(grown)
+	return b.engine("with an element that is not yet applied, the result does not refresh", "plan", "-refresh-only")
+}
+
+// requireOnly checks that each held block does no more than add the instances of one element, and drop those of another.
+func (b *batch) requireOnly(plan tfjson.Plan, cause string, edit func(*config) (adds, drops bool)) {
+	got := map[*block][]string{}
 	for _, change := range plan.ResourceChanges {
 		if made := b.owner(change.Address).blockAt(change.Address); made != nil && !change.Change.Actions.NoOp() {
-			got[made][fmt.Sprint(change.Change.Actions)]++
+			got[made] = append(got[made], fmt.Sprint(change.Change.Actions))
 		}
 	}
 	for _, c := range b.configs {
+		var each []string
+		adds, drops := edit(c)
+		if adds {
+			each = append(each, "[create]")
+		}
+		if drops {
+			each = append(each, "[delete]")
+		}
 		for _, made := range c.blocks {
-			want := map[string]int{"[create]": made.perElement * c.instances, "[delete]": made.perElement * c.instances}
-			if c.pinned {
-				want["[create]"] = 0
-			}
-			if b.held[made] && !maps.Equal(got[made], want) {
-				b.fail(c, "after the edit %s plans %v, want %v", made.name, got[made], want)
+			want := slices.Repeat(each, made.perElement*c.instances)
+			slices.Sort(want)
+			if slices.Sort(got[made]); b.held[made] && !slices.Equal(got[made], want) {
+				b.fail(c, "for %s %s plans %v, want %v", cause, made.name, got[made], want)
 			}
 		}
 	}
-	b.advance(grown)
-	return b.engine("with an element that is not yet applied, the result does not refresh", "plan", "-refresh-only")
 }
 
 // plansFromNothing is the rest of the first promise: the result plans on an empty state, and with its guards off.

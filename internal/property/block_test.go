@@ -17,6 +17,8 @@ type block struct {
 	guarded    bool
 	// positional reports that it uses the position as data.
 	positional bool
+	// loose reports that its instances do not follow the elements, so only the first promise can be tested.
+	loose bool
 	// leader is the block whose instances it reads by position.
 	leader *block
 }
@@ -24,7 +26,7 @@ type block struct {
 func (c *config) addBlocks() {
 	for _, name := range []string{"node", "disk", "record", "alarm"}[:1+c.IntN(4)] {
 		b := &block{name: name, perElement: 1}
-		leaders := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perElement != 1 })
+		leaders := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perElement != 1 || b.loose })
 		if len(leaders) > 0 && c.chance(80) {
 			b.leader = pick(c.dice, leaders...)
 		}
@@ -37,6 +39,8 @@ func (c *config) addBlocks() {
 			c.addProduct(b)
 		case kind < 6 && b.leader == nil && !c.nullable:
 			c.addKeyedByPosition(b)
+		case kind < 8 && b.leader != nil && !c.nullable:
+			c.addLoose(b)
 		default:
 			c.addResource(b)
 		}
@@ -62,6 +66,8 @@ func (c *config) count(b *block) string {
 		return fmt.Sprintf(pick(c.dice, "var.enabled ? %s : 0", "!var.enabled ? 0 : %s", "var.items == null ? 0 : %s", "var.items != null ? %s : 0"), length)
 	case c.chance(10):
 		length = "length(" + c.items + ")"
+	case c.chance(6):
+		length = pick(c.dice, "var.size", "(var.never ? 1 : "+length+")")
 	case c.chance(10) && !c.list.sorted:
 		length = fmt.Sprintf("%s(%s, length(%s))", pick(c.dice, "min", "max"), length, c.zones)
 	}
@@ -83,7 +89,7 @@ func (c *config) count(b *block) string {
 // at reads a sequence at a position.
 func (c *config) at(sequence, index string) string {
 	if c.chance(40) {
-		return fmt.Sprintf("element(%s, %s)", sequence, index)
+		return fmt.Sprintf(pick(c.dice, "element(%s, %s)", "element(%s, %s)", `"${element(%s, %s)}"`), sequence, index)
 	}
 	if strings.Contains(sequence, "[*]") {
 		sequence = "(" + sequence + ")"
@@ -144,6 +150,8 @@ func (c *config) addResource(b *block) {
 	b.whole, b.ids = "terraform_data."+b.name, "terraform_data."+b.name+"[*].id"
 	count, arguments, extra := c.count(b), c.arguments(b), ""
 	switch leader, roll := b.leader, c.IntN(10); {
+	case roll == 2:
+		extra = "\nlifecycle {\nprecondition {\ncondition = " + c.at(c.sequence, "count.index") + " != null\nerror_message = \"An entry is null.\"\n}\n}\n"
 	case leader == nil || !strings.HasPrefix(leader.whole, "terraform_data."):
 	case roll == 0:
 		extra = "\nlifecycle {\nreplace_triggered_by = [" + leader.whole + "[count.index]]\n}\n"
@@ -224,6 +232,22 @@ func (c *config) addKeyedByPosition(b *block) {
 	b.ids = "[for made in terraform_data." + b.name + " : made.id]"
 	c.add("main.tf", "resource \"terraform_data\" %q {\nfor_each = { for i, v in %s : %s => v }\ntriggers_replace = { name = %s }\n}\n",
 		b.name, c.sequence, pick(c.dice, "i", "tostring(i)"), fmt.Sprintf(c.list.reads[0], "each.value"))
+}
+
+// addLoose adds a resource that reads its leader by position, and has some other number of instances.
+func (c *config) addLoose(b *block) {
+	b.whole, b.ids, b.loose, b.guarded = "terraform_data."+b.name, "terraform_data."+b.name+"[*].id", true, true
+	own := "local." + b.name + "_names"
+	c.add("main.tf", "locals {\n%s_names = [%s]\n}\n", b.name, strings.Join(sample(c.dice, pick(c.dice, 2, 3, 4, 7), plainNames), ", "))
+	form := pick(c.dice,
+		[3]string{"length(" + own + ")", c.at(own, "count.index"), "count.index"},
+		[3]string{"length(" + own + ")", c.at(own, "count.index"), "count.index % length(" + b.leader.ids + ")"},
+		[3]string{"3", `"host-${count.index}.example.com"`, "count.index"},
+		[3]string{"2", fmt.Sprintf(c.list.reads[0], c.at(c.sequence, "count.index")), "count.index"},
+		[3]string{"length(" + c.sequence + ") - 1", fmt.Sprintf(c.list.reads[0], c.at(c.sequence, "count.index + 1")), "count.index"},
+		[3]string{"length(" + c.sequence + ") + 1", `"spare"`, "count.index"})
+	c.add("main.tf", "resource \"terraform_data\" %q {\ncount = var.enabled ? %s : 0\n\ntriggers_replace = {\nhostname = %s\nparent = element(%s, %s)\n}\n}\n",
+		b.name, form[0], form[1], b.leader.ids, form[2])
 }
 
 // addReference reads a block's instances from an output, a local or a single resource.

@@ -13,7 +13,7 @@ type stage int
 const (
 	// deployed is what the engine applies.
 	deployed stage = iota
-	// converted is what tfeach sees: the same, unless a reordering is pending.
+	// converted is what tfeach sees: the same, unless an edit is pending.
 	converted
 	// grown has gained an element.
 	grown
@@ -32,6 +32,11 @@ const (
 	inCall
 )
 
+// pending is an edit of the list between the apply and the conversion.
+type pending struct{ reorders, adds, drops bool }
+
+func (p pending) any() bool { return p != pending{} }
+
 // config is a generated module, with the calls that put it into a root.
 type config struct {
 	dice
@@ -44,8 +49,7 @@ type config struct {
 	items, zones, sequence string
 	// nullable makes the list null when the guard is off, so every count must protect it.
 	nullable, secretGuard bool
-	// pending reorders the list between the apply and the conversion.
-	pending bool
+	pending               pending
 	// callStyle and instances say how the root calls the module, and how often.
 	callStyle, instances int
 	// pinned reports that positions go into a table, to which a new element must be added by hand.
@@ -86,7 +90,10 @@ func newConfig(seed uint64) *config {
 	c.addBlocks()
 	positional := slices.ContainsFunc(c.blocks, func(b *block) bool { return b.positional })
 	c.pinned = positional && flagsOf(seed) == "--positions=pin"
-	c.pending = !positional && !c.list.repeats && c.chance(15)
+	if !positional && !c.list.repeats && c.chance(25) {
+		// In a sorted list a new element may take the place of a dropped one, and so pass for a renaming.
+		c.pending = pick(d, pending{reorders: true}, pending{adds: true}, pending{drops: true}, pending{adds: true, drops: !c.list.sorted})
+	}
 	return c
 }
 
@@ -107,8 +114,16 @@ func (c *config) refreshes() bool {
 
 func (c *config) elementsAt(s stage) []element {
 	elements := c.list.elements
-	if c.pending && s >= converted {
-		elements = slices.Concat(elements[1:], elements[:1])
+	if s == deployed {
+		if c.pending.reorders {
+			elements = slices.Concat(elements[1:], elements[:1])
+		}
+		if c.pending.adds {
+			elements = elements[1:]
+		}
+		if c.pending.drops {
+			elements = slices.Insert(slices.Clone(elements), 1, c.list.fresh)
+		}
 	}
 	if s >= edited {
 		elements = elements[1:]
@@ -124,6 +139,7 @@ func (c *config) values(s stage) map[string]string {
 	elements := c.elementsAt(s)
 	items, parallel := c.list.literals(elements)
 	own := fmt.Sprintf("variable \"enabled\" {\ntype = bool\nsensitive = %t\n}\n\nvariable \"never\" {\ndefault = false\n}\n\n", c.secretGuard)
+	own += fmt.Sprintf("variable \"size\" {\ndefault = %d\n}\n\n", len(elements))
 	switch c.home {
 	case inLocal:
 		own += fmt.Sprintf("locals {\nitems = %s\nzones = %s\n}\n", items, parallel)

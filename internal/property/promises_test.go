@@ -20,7 +20,7 @@ var (
 
 const (
 	// classes is the number of pairs of an engine and flags. A seed's class is its remainder.
-	classes = 6
+	classes = 8
 	// batchSize weighs the engine's start against its apply, which is quadratic in the size of the state.
 	batchSize = 20
 )
@@ -28,7 +28,7 @@ const (
 func engineOf(seed uint64) string { return []string{"terraform", "tofu"}[seed%2] }
 
 func flagsOf(seed uint64) string {
-	return []string{"--moves=blocks", "--positions=live", "--positions=pin"}[seed%3]
+	return []string{"--moves=blocks", "--numbered", "--positions=live", "--positions=pin"}[seed/2%4]
 }
 
 func TestMain(m *testing.M) { enginetest.BuildMain(m) }
