@@ -43,7 +43,7 @@ func (u *unit) rewriteBlocks() {
 	}
 	for _, j := range jobs {
 		text := texts[j]
-		if users[text] > 1 && (strings.Contains(text, "for ") || len(text) > maxInline/2) {
+		if loops := strings.Contains(text, "for "); users[text] > 1 && (loops || len(text) > maxInline/2) || loops && j.hasManyInstances() {
 			text = u.local(j, before, j.mapName(forms[j]), text)
 		}
 		if text != "" {

@@ -232,7 +232,7 @@ func (j *job) forEachText(form carries) string {
 			return guarded(guards, whole, "{}")
 		}
 		return forText("{", "key, value", whole, "key => value", conjunction(guards))
-	case j.choice.isElement() && j.choice.isString && (!u.Unseen || j.source.export != nil || u.declaredType(j.source.origins[0]).IsSetType()):
+	case j.choice.isElement() && j.choice.isString && !j.hasManyInstances() && (!u.Unseen || j.source.export != nil || u.declaredType(j.source.origins[0]).IsSetType()):
 		list := j.listText()
 		if inner := argumentOf(j.source.list.expr, "tolist"); inner != nil && j.source.limit == "" {
 			list = u.current(u.code(inner).text)
@@ -307,7 +307,7 @@ func (j *job) mapName(form carries) string {
 	switch field := j.choice.parts[0].field; {
 	case form == thePosition:
 		return singular(list) + "_indexes"
-	case j.choice.isElement() && form != theRecord:
+	case j.choice.isElement() && form != theRecord && !j.hasManyInstances() && !j.unit.Unseen && j.choice.isString:
 		return singular(list) + "_set"
 	case len(j.choice.parts) == 1 && len(wordsOf(field)) > 0:
 		return list + "_by_" + strings.Join(wordsOf(field), "_")

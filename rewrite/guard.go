@@ -79,6 +79,9 @@ func guarded(guards []guard, value, empty string) string {
 	if len(guards) == 0 {
 		return value
 	}
+	if not, ok := guards[0].expr.(*hclsyntax.UnaryOpExpr); ok && len(guards) == 1 && not.Op == hclsyntax.OpLogicalNot {
+		return strings.TrimPrefix(guards[0].text, "!") + " ? " + empty + " : " + value
+	}
 	end := 1 + slices.IndexFunc(guards, protects)
 	if end == 0 || end == len(guards) {
 		return conjunction(guards) + " ? " + value + " : " + empty

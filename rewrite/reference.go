@@ -20,8 +20,11 @@ import (
 // values() would sort them by key. The filter lets plan -refresh-only and
 // -target work while an element is not yet applied.
 
-// manyInstances is where filtering each element costs the user's plans more than filtering once.
+// manyInstances is where the form of the code starts to decide what the user's own plans cost. The
+// engine evaluates for_each again for each instance, sorting a set each time, and keys() for each element.
 const manyInstances = 100
+
+func (j *job) hasManyInstances() bool { return j.mostInstances() > manyInstances }
 
 func (j *job) mostInstances() int {
 	most := 0
@@ -71,13 +74,11 @@ func (j *job) orderedList(steps string) string {
 		return "values(" + block + ")"
 	case j.source.mapping != nil:
 		return "values(" + block + ")[*]" + steps
-	case j.mostInstances() > manyInstances:
+	case j.hasManyInstances():
 		keys := j.keysText()
 		return forText("[", "key", "matchkeys("+keys+", "+keys+", keys("+block+"))", block+"[key]"+steps, "")
 	case len(j.choice.parts) == 1 && !j.isNumbered() && (len(j.guards()) == 0 || j.needsNoGuard()):
 		return filtered(j.listText(), j.keyText(name), j.asString(name))
-	case j.choice.isElement() && j.choice.isString && len(j.orderedKeys(j.guards())) <= maxInline:
-		return filtered(parse(j.orderedKeys(j.guards())).branch(), name, name)
 	default:
 		if !j.choice.isElement() {
 			name = "key"

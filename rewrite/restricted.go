@@ -3,6 +3,7 @@ package rewrite
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -181,10 +182,29 @@ func (j *job) checkPick(p pick) addr.Finding {
 		return finding(addr.RestrictedReference, "A test targets an instance by position (%s).", p.where())
 	case p.expr == nil && !consistent:
 		return finding(addr.RestrictedReference, "%s takes only a constant key, and the instance has no one key in all deployments (%s).", p.attr.Name, p.where())
-	case p.expr != nil && p.place == importing && p.unit != j.unit:
-		return finding(addr.RestrictedReference, "An import in a calling module computes a position (%s).", p.where())
+	case p.expr != nil && p.place == importing && j.importedKey(p) == "":
+		reason := finding(addr.RestrictedReference, "An import computes a position, and can read only its own each.key and each.value (%s).", p.where())
+		reason.Next = "Apply the import in every deployment, delete its block, and run tfeach again."
+		return reason
 	}
 	return addr.Finding{}
+}
+
+// importedKey returns the key for an import that loops over the block's own list, or "".
+func (j *job) importedKey(p pick) string {
+	u, forEach := j.unit, p.top.Body.Attributes["for_each"]
+	key := j.choice.text("each.value")
+	if p.unit != u || forEach == nil || nameUnder(p.expr, "each") != "key" || !j.choice.isString || strings.Contains(key, "(") {
+		return ""
+	}
+	list := forEach.Expr
+	if e, _ := u.positionalLoop(list); e != nil && (&loop{e}).keepsElement() {
+		list = e.CollExpr
+	}
+	if u.identity(list) != u.identity(j.source.list.expr) {
+		return ""
+	}
+	return key
 }
 
 // unkeyedTrigger gives a reason if a block that does not share this one's keys picks its instances in replace_triggered_by.
@@ -204,10 +224,7 @@ func (j *job) rewriteAddresses() {
 		switch key, consistent := j.newKey(p); {
 		case p.file.JSON || p.place == trigger && p.expr != nil:
 		case p.expr != nil:
-			// Two insertions leave the position's expression free for other edits.
-			position := extent(p.expr)
-			p.unit.replace(p.site, hcl.Range{Start: position.Start, End: position.Start}, j.keysText()+"[")
-			p.unit.replace(p.site, hcl.Range{Start: position.End, End: position.End}, "]")
+			p.unit.replace(p.site, extent(p.expr), j.importedKey(p))
 		case consistent:
 			p.unit.replace(p.site, p.at, key.String())
 		default:
