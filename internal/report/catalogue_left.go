@@ -101,7 +101,8 @@ var leftEntries = []Entry{
 		Code:    addr.PublishedModule,
 		Summary: "The module has callers that tfeach cannot see.",
 		Explanation: "Moves take literal keys, so they belong to each caller. " +
-			"A caller that upgrades to the converted module without them destroys and recreates its instances.",
+			"A caller that upgrades to the converted module without them destroys and recreates its instances. " +
+			"A block whose instances no input affects is converted, with its moves in the module itself.",
 		Example: `# modules/users, called only by its own examples
 resource "aws_iam_user" "this" {
   count = length(var.names)
@@ -195,9 +196,10 @@ resource "aws_ecr_repository" "this" {
 		WayOut: "Convert all the modules that share the file in one run, with one --key, or replace the links with a module.",
 	},
 	{
-		Code:        addr.BrokenModule,
-		Summary:     "The module, or one that may call it, cannot be read or evaluated.",
-		Explanation: "A file that does not parse may hold a reference to the block, or a call that needs moves.",
+		Code:    addr.BrokenModule,
+		Summary: "The module, or one that may call it, cannot be read or evaluated.",
+		Explanation: "A file that does not parse may hold a reference to the block, or a call that needs moves. " +
+			"The same goes for a root whose variable files or --state cannot be read.",
 		Example: `locals {
   names = local.users
   users = local.names
@@ -226,6 +228,7 @@ resource "aws_ecr_repository" "this" {
 		Code:    addr.SelfCheckFailed,
 		Summary: "The rewritten code did not evaluate as the original does.",
 		Explanation: "tfeach evaluates each rewrite before it prints it, and drops one that changes an instance, a value or a reference. " +
+			"Under --library it also tries made-up lists. " +
 			"This is always a bug in tfeach. Your code is untouched.",
 		Example: `# Before: output.ids reads aws_instance.web[0], then [1]
 # After:  output.ids reads them in another order`,
