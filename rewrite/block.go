@@ -86,7 +86,8 @@ func (j *job) rewriteUses(form carries) {
 		_, fields = j.record()
 	}
 	for i, use := range j.uses {
-		whole, text := use.expr, ""
+		whole := use.expr
+		var text string
 		switch t := j.treatments[i]; {
 		case t.purpose == ownKey:
 			whole, text = t.whole, "each.key"

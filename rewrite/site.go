@@ -117,7 +117,7 @@ func runsOnDestroy(block *hclsyntax.Block) bool {
 	if !ok || block.Type != "provisioner" {
 		return false
 	}
-	quoted, _ := constantString(when.Expr)
+	quoted := constantString(when.Expr)
 	return quoted == "destroy" || hcl.ExprAsKeyword(when.Expr) == "destroy"
 }
 

@@ -92,11 +92,12 @@ func constantInt(expr expression) (int, bool) {
 	return eval.AsInt(value)
 }
 
-func constantString(expr expression) (string, bool) {
+// constantString returns "" for an expression that is not a constant string.
+func constantString(expr expression) string {
 	if value, ok := constant(expr); ok && value.Type() == cty.String {
-		return value.AsString(), true
+		return value.AsString()
 	}
-	return "", false
+	return ""
 }
 
 // code is an expression of the module's scope, written or generated, with its text.
@@ -152,23 +153,19 @@ func access(field string) string {
 }
 
 // fieldOf returns the field or constant index that a traversal step reads.
-func fieldOf(step hcl.Traverser) (string, bool) {
-	switch step := step.(type) {
-	case hcl.TraverseAttr:
-		return step.Name, true
-	case hcl.TraverseIndex:
-		text, _, ok := eval.AsString(step.Key)
-		return text, ok
-	default:
-		return "", false
+func fieldOf(step hcl.Traverser) string {
+	if index, ok := step.(hcl.TraverseIndex); ok {
+		text, _, _ := eval.AsString(index.Key)
+		return text
 	}
+	return addr.StepName(hcl.Traversal{step}, 0)
 }
 
 // stepsText spells the steps of a traversal after its root.
 func stepsText(steps hcl.Traversal) string {
 	var text strings.Builder
 	for _, step := range steps {
-		field, _ := fieldOf(step)
+		field := fieldOf(step)
 		switch index, ok := step.(hcl.TraverseIndex); {
 		case !ok:
 			text.WriteString("." + field)

@@ -93,7 +93,7 @@ func (u *unit) declaredType(expr expression) cty.Type {
 	}
 	ty := u.Variables[addr.StepName(t, 1)].Type
 	for _, step := range t[2:] {
-		switch field, _ := fieldOf(step); {
+		switch field := fieldOf(step); {
 		case ty.IsObjectType() && ty.HasAttribute(field):
 			ty = ty.AttributeType(field)
 		case ty.IsCollectionType():

@@ -143,9 +143,9 @@ func useOfField(m mention, element *node, steps hcl.Traversal) fieldUse {
 	}
 	switch {
 	case len(steps) > 0:
-		f.field, _ = fieldOf(steps[0])
+		f.field = fieldOf(steps[0])
 	case name == "lookup" && len(args) > 1 && args[0] == value.expr:
-		f.field, _ = constantString(args[1])
+		f.field = constantString(args[1])
 		if f.optional = len(args) == 3; f.optional {
 			if fallback, ok := constant(args[2]); ok && !fallback.IsNull() {
 				f.fallback = literalText(fallback)

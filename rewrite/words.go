@@ -136,17 +136,17 @@ func nameOf(list expression) string {
 			return noun
 		}
 		for _, step := range slices.Backward(e.Traversal[1:]) {
-			if field, _ := fieldOf(step); len(wordsOf(field)) > 0 {
+			if field := fieldOf(step); len(wordsOf(field)) > 0 {
 				return field
 			}
 		}
 	case *hclsyntax.RelativeTraversalExpr:
-		if field, _ := fieldOf(e.Traversal[len(e.Traversal)-1]); len(wordsOf(field)) > 0 {
+		if field := fieldOf(e.Traversal[len(e.Traversal)-1]); len(wordsOf(field)) > 0 {
 			return field
 		}
 	case *hclsyntax.SplatExpr:
 		if steps, _ := splatSteps(e.Each); len(steps) > 0 {
-			field, _ := fieldOf(steps[len(steps)-1])
+			field := fieldOf(steps[len(steps)-1])
 			return field + "s"
 		}
 	case *hclsyntax.ForExpr:
