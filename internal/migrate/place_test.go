@@ -156,3 +156,29 @@ func TestAnEarlierScriptIsKept(t *testing.T) {
 		}
 	}
 }
+
+// Terragrunt copies a unit's files over its module's, which would hide the module's own moved blocks.
+func TestAUnitDoesNotShadowItsModule(t *testing.T) {
+	dir := enginetest.Unpack(t, `
+-- unit/terragrunt.hcl --
+terraform {
+  source = "../queues"
+}
+-- queues/moved.tf --
+`+earlierMove+`
+-- queues/main.tf --
+locals { names = ["mail"] }
+`+strings.ReplaceAll(countedQueue, "var.", "local."))
+	rep, err := migrate.Convert(t.Context(), migrate.Options{Paths: []string{dir}, NoState: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var changed []string
+	for _, change := range rep.Changes {
+		name, _ := filepath.Rel(rep.Base, change.Path)
+		changed = append(changed, filepath.ToSlash(name))
+	}
+	if diff := cmp.Diff([]string{"queues/main.tf", "unit/moved_2.tf"}, changed); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
