@@ -30,24 +30,64 @@ func (c *component) noteTraps() {
 
 func (c *component) noteNotComputable(dir string, block *config.Block) {
 	for _, s := range c.scopes[dir] {
-		if symbol := s.Expand(block).Symbol; symbol != nil && symbol.Cause == eval.UntilApply {
+		if symbol := s.Expand(block).Symbol; symbol != nil && symbol.Cause == eval.UntilApply && computed(s, symbol) {
 			repeat := repetition(block)
-			chain := unknownChain(s, repeat.Expr)
-			if len(chain) == 0 || !strings.HasSuffix(symbol.Origin, chain[len(chain)-1]) {
-				chain = append(chain, symbol.Origin)
-			}
+			chain := unknownChain(s, repeat.Expr, symbol)
 			c.note(block.Parts[0].File.Real, block.Line, addr.CountNotComputable,
-				"The %s of %s cannot be computed until apply, so a plan from an empty state fails: %s.", repeat.Name, block.Addr, strings.Join(chain, " -> "))
+				"The %s of %s rests on a value that is unknown until apply, so it cannot be computed on an empty state: %s.", repeat.Name, block.Addr, strings.Join(chain, " -> "))
 			return
 		}
 	}
 }
 
+// plannedAttributes holds what a provider works out while it plans, so that for_each can use it.
+var plannedAttributes = []string{"aws_acm_certificate.domain_validation_options"}
+
+// computed reports whether a symbol comes from an attribute that only apply gives a
+// value. The evaluator takes every attribute for one; the engine knows those that the source sets.
+func computed(s *eval.Scope, symbol *eval.Symbol) bool {
+	origin, diags := hclsyntax.ParseTraversalAbs([]byte(symbol.Origin), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return true // It is a function, such as timestamp().
+	}
+	for s.Parent != nil {
+		s = s.Parent
+	}
+	for {
+		address, length := addr.BlockOf(origin)
+		block := s.Module.Block(address)
+		if block == nil {
+			return false
+		}
+		if origin = origin[length:]; address.Mode != addr.Call {
+			return computedAttribute(s, block, firstAttribute(origin))
+		}
+		children := s.Children(block)
+		if len(children) == 0 {
+			return false
+		}
+		s = children[0]
+	}
+}
+
+func computedAttribute(s *eval.Scope, block *config.Block, name string) bool {
+	instances := s.Expand(block).Instances
+	if name == "" || len(instances) == 0 || slices.Contains(plannedAttributes, block.Addr.Type+"."+name) {
+		return false
+	}
+	arguments := s.Arguments(block, instances[0])
+	if !arguments.Type().HasAttribute(name) {
+		return true
+	}
+	worst := eval.WorstSymbol(arguments.GetAttr(name))
+	return worst != nil && worst.Cause == eval.UntilApply
+}
+
 // unknownChain follows an expression through variables, locals and outputs to what is unknown until apply.
-func unknownChain(s *eval.Scope, expr expression) []string {
+func unknownChain(s *eval.Scope, expr expression, symbol *eval.Symbol) []string {
 	var chain []string
 	for expr != nil {
-		traversal := firstUnknown(s, expr)
+		traversal := firstUnknown(s, expr, symbol)
 		if traversal == nil {
 			break
 		}
@@ -67,19 +107,19 @@ func unknownChain(s *eval.Scope, expr expression) []string {
 			}
 		case length > 0:
 			// The symbol names the resource with its attribute.
-			return chain
+			continue
 		}
 		chain = append(chain, name)
 	}
-	return chain
+	return append(chain, symbol.Origin)
 }
 
-// firstUnknown returns the reference that most likely makes an expression
-// unknown: one that is unknown as a whole, or else one with an unknown part.
-func firstUnknown(s *eval.Scope, expr expression) (partly hcl.Traversal) {
+// firstUnknown returns the reference through which a symbol's origin reaches an
+// expression: one that is unknown as a whole, or else one with an unknown part.
+func firstUnknown(s *eval.Scope, expr expression, symbol *eval.Symbol) (partly hcl.Traversal) {
 	for _, traversal := range expr.Variables() {
 		value, err := s.Eval(&hclsyntax.ScopeTraversalExpr{Traversal: traversal}, eval.Instance{})
-		if worst := eval.WorstSymbol(value); err != nil || worst == nil || worst.Cause != eval.UntilApply {
+		if worst := eval.WorstSymbol(value); err != nil || worst == nil || !strings.HasPrefix(symbol.Origin+".", worst.Origin+".") {
 			continue
 		}
 		if _, whole := eval.SymbolOf(value); whole {
