@@ -113,7 +113,7 @@ func (t *Tree) checkCalls(dir string, heights map[string]int) int {
 }
 
 func (t *Tree) refuseCall(dir, callee, summary, format string, args ...any) {
-	m, subject := t.Load(dir), startOf(dir)
+	m, subject := LoadModule(dir, t.opts.Tofu), startOf(dir)
 	if i := slices.IndexFunc(m.Blocks, func(b *Block) bool {
 		target, _ := localSource(dir, b.Source)
 		return target == callee
@@ -121,8 +121,7 @@ func (t *Tree) refuseCall(dir, callee, summary, format string, args ...any) {
 		subject = m.Blocks[i].Parts[0].Syntax.DefRange()
 	}
 	info := t.modules[dir]
-	info.diags = slices.Concat(info.diags, errorAt(subject, summary, format, args...))
-	m.Diags = info.diags
+	info.callDiags = append(info.callDiags, errorAt(subject, summary, format, args...)...)
 }
 
 var localPattern = regexp.MustCompile(`^\.\.?($|[/\\])`)

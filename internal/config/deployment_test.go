@@ -26,8 +26,8 @@ const (
 	workspaces  = "-- app/terraform.tfstate.d/dev/terraform.tfstate --\n{}\n-- app/terraform.tfstate.d/prod/terraform.tfstate --\n{}\n"
 )
 
-// outline gives a deployment as NAME@WORKSPACE, its values, and the flags that are set.
-func outline(d Deployment) string {
+// digest gives a deployment as NAME@WORKSPACE, its values, and the flags that are set.
+func digest(d Deployment) string {
 	words := []string{d.Name + "@" + d.Workspace}
 	for _, name := range slices.Sorted(maps.Keys(d.Values)) {
 		word := name + "=" + string(hclwrite.TokensForValue(d.Values[name].Value).Bytes())
@@ -160,7 +160,7 @@ deployment "us" {
 			deployments, diags := tree.Deployments(tree.Load(tree.dir("app")), c.remote)
 			var got []string
 			for _, d := range deployments {
-				got = append(got, outline(d))
+				got = append(got, digest(d))
 			}
 			equal(t, "deployments", got, c.want)
 			equal(t, "diagnostics", brief(diags), c.diags)

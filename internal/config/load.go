@@ -12,7 +12,9 @@ import (
 
 // LoadModule reads the module in an absolute folder, as OpenTofu does if tofu
 // is set. It never returns nil: what went wrong is in Diags.
-func LoadModule(dir string, tofu bool) *Module {
+func LoadModule(dir string, tofu bool) *Module { return loadWith(dir, tofu, (*File).parse) }
+
+func loadWith(dir string, tofu bool, parse func(*File, []byte)) *Module {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return assemble(dir, nil, unreadable(dir, err))
@@ -20,21 +22,21 @@ func LoadModule(dir string, tofu bool) *Module {
 	var files []*File
 	for _, entry := range entries {
 		if _, ok := kindOf(entry.Name()); ok && !entry.IsDir() {
-			files = append(files, loadFile(dir, entry))
+			files = append(files, loadFile(dir, entry, parse))
 		} else if entry.Name() == "tests" {
-			files = append(files, loadTests(filepath.Join(dir, "tests"))...)
+			files = append(files, loadTests(filepath.Join(dir, "tests"), parse)...)
 		}
 	}
 	markInactive(files, tofu)
 	return assemble(dir, files, nil)
 }
 
-func loadTests(dir string) []*File {
+func loadTests(dir string, parse func(*File, []byte)) []*File {
 	var files []*File
 	entries, _ := os.ReadDir(dir) // Plans do not need the folder, and it may be a file.
 	for _, entry := range entries {
 		if kind, _ := kindOf(entry.Name()); kind.test && !entry.IsDir() {
-			file := loadFile(dir, entry)
+			file := loadFile(dir, entry, parse)
 			file.Real = realPath(file.Path)
 			files = append(files, file)
 		}
@@ -42,14 +44,14 @@ func loadTests(dir string) []*File {
 	return files
 }
 
-func loadFile(dir string, entry fs.DirEntry) *File {
+func loadFile(dir string, entry fs.DirEntry, parse func(*File, []byte)) *File {
 	file := newFile(filepath.Join(dir, entry.Name()))
 	if entry.Type()&fs.ModeSymlink != 0 {
 		file.Real = realPath(file.Path)
 	}
 	var disk []byte
 	if disk, file.diags = readFile(file.Path); file.diags == nil {
-		file.parse(disk)
+		parse(file, disk)
 	}
 	return file
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/sync/errgroup"
@@ -19,17 +20,19 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 )
 
-// keptSource is how many bytes of source stay parsed. A syntax tree is about 14 times the size of its text.
-const keptSource = 20 << 20
-
 // caches holds the folders that tools fill with copies of other code.
 var caches = []string{".git", ".terraform", ".terragrunt-cache", "node_modules"}
 
 // summary is what the tree remembers of every module.
 type summary struct {
-	// module is nil where the module has to be parsed again.
-	module      *Module
-	diags       hcl.Diagnostics
+	// mu guards module, parsed and diags.
+	mu sync.Mutex
+	// module is shared while anyone uses it. A syntax tree is 20 times the size of its text, so none is kept.
+	module weak.Pointer[Module]
+	parsed bool
+	diags  hcl.Diagnostics
+	// callDiags holds what is wrong with its calls, which shows only in the tree.
+	callDiags   hcl.Diagnostics
 	interesting bool
 	// backend is the backend's type, or "".
 	backend  string
@@ -81,15 +84,15 @@ func isModule(dir string) bool {
 	return slices.ContainsFunc(entries, isConfigFile)
 }
 
-// search finds and parses the modules of a tree.
+// search finds and summarises the modules of a tree.
 type search struct {
 	*Tree
 	visited map[string]bool
 	// unitFiles holds every terragrunt.hcl.
 	unitFiles []string
 
-	mu                sync.Mutex
-	kept, done, total int
+	mu          sync.Mutex
+	done, total int
 }
 
 // find returns the module folders below top that no earlier call has seen. In
@@ -137,7 +140,7 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 		for _, dir := range slices.Sorted(maps.Keys(fresh)) {
 			group.Go(func() error {
 				if ctx.Err() == nil {
-					s.summarise(LoadModule(dir, s.opts.Tofu), fresh[dir])
+					s.summarise(loadWith(dir, s.opts.Tofu, (*File).parseOutline), fresh[dir])
 				}
 				return ctx.Err()
 			})
@@ -157,7 +160,6 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 }
 
 func (s *search) summarise(m *Module, info *summary) {
-	info.diags = m.Diags
 	info.interesting = s.opts.Interesting != nil && s.opts.Interesting(m)
 	info.hasState = exists(filepath.Join(m.Dir, defaultStateFile)) || exists(filepath.Join(m.Dir, defaultWorkspaceDir))
 	if m.Backend != nil {
@@ -172,9 +174,7 @@ func (s *search) summarise(m *Module, info *summary) {
 		}
 	}
 	info.callees = sortedSet(info.callees)
-	size := 0
 	for _, file := range m.Files {
-		size += len(file.Src)
 		if file.Real != file.Path {
 			info.links = append(info.links, file.Real)
 		}
@@ -182,10 +182,6 @@ func (s *search) summarise(m *Module, info *summary) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if (info.interesting || len(info.callees) > 0) && s.kept+size <= keptSource {
-		s.kept += size
-		info.module = m
-	}
 	if s.done++; s.opts.Progress != nil {
 		s.opts.Progress(s.done, s.total)
 	}

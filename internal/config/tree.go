@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"weak"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
@@ -22,9 +23,10 @@ type Options struct {
 	Vars      []VarArg
 	Workspace string
 	Tofu      bool
-	// Interesting is asked once about each module, from several goroutines.
+	// Interesting is asked once about each module, from several goroutines. It may
+	// see only an outline: headers, and what sets count, for_each or source.
 	Interesting func(*Module) bool
-	// Progress is told how many modules have been parsed. The total grows as more are found.
+	// Progress is told how many modules have been read. The total grows as more are found.
 	Progress func(done, total int)
 }
 
@@ -52,7 +54,7 @@ type Tree struct {
 	manifests sync.Map
 }
 
-// Open finds and parses every module of the tree that encloses the paths.
+// Open finds and summarises every module of the tree that encloses the paths.
 // An error in a module is no error here: see Diags.
 func Open(ctx context.Context, opts Options) (*Tree, error) {
 	t := &Tree{opts: opts, modules: map[string]*summary{}}
@@ -195,19 +197,32 @@ func (t *Tree) hasModule(dir string) bool { return t.modules[dir] != nil || isMo
 // Interesting returns what Options.Interesting said of a module.
 func (t *Tree) Interesting(dir string) bool { return t.info(dir).interesting }
 
-// Diags returns a module's diagnostics without parsing it again.
-func (t *Tree) Diags(dir string) hcl.Diagnostics { return t.info(dir).diags }
+// Diags returns a module's diagnostics. It parses the module only if nothing has yet.
+func (t *Tree) Diags(dir string) hcl.Diagnostics {
+	info := t.info(dir)
+	info.mu.Lock()
+	defer info.mu.Unlock()
+	if !info.parsed && t.modules[dir] != nil {
+		t.parse(dir, info)
+	}
+	return info.diags
+}
 
 // Load returns the module in any folder. It may parse it again, so keep the pointer.
 func (t *Tree) Load(dir string) *Module {
 	info := t.info(dir)
-	if info.module != nil {
-		return info.module
+	info.mu.Lock()
+	defer info.mu.Unlock()
+	if m := info.module.Value(); m != nil {
+		return m
 	}
+	return t.parse(dir, info)
+}
+
+func (t *Tree) parse(dir string, info *summary) *Module {
 	m := LoadModule(dir, t.opts.Tofu)
-	if !m.Diags.HasErrors() && info.diags.HasErrors() {
-		m.Diags = info.diags // What is wrong with its calls shows only in the tree.
-	}
+	m.Diags = slices.Concat(m.Diags, info.callDiags)
+	info.module, info.parsed, info.diags = weak.Make(m), true, m.Diags
 	return m
 }
 

@@ -133,7 +133,10 @@ func inParallel(n int, do func(int)) {
 
 // reportBroken adds the diagnostics of the selected modules and of their callers.
 func (r *run) reportBroken(rep *report.Report) {
-	for _, dir := range closure(r.tree.Selected(), r.tree.Callers) {
+	dirs := closure(r.tree.Selected(), r.tree.Callers)
+	// This parses the modules that had nothing to convert.
+	inParallel(len(dirs), func(i int) { r.tree.Diags(dirs[i]) })
+	for _, dir := range dirs {
 		diags := r.tree.Diags(dir)
 		if len(diags) == 0 {
 			continue

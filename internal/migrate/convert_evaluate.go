@@ -17,6 +17,7 @@ import (
 // state only for a root that, judged without that state, has something to convert.
 func (c *component) load(plan planFunc) {
 	c.before, c.broken, c.bases = c.newModules(), map[string]string{}, map[rewrite.BlockID][]expression{}
+	c.before.loadAll(c.dirs)
 	for _, dir := range c.dirs {
 		if c.tree.Diags(dir).HasErrors() {
 			c.markBroken(dir, "The module in "+c.folder(dir)+" may call this one, and has an error.")

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -86,6 +87,17 @@ func (m *modules) load(dir string) *config.Module {
 		m.loaded[dir] = module
 	}
 	return module
+}
+
+// loadAll parses modules in parallel, ahead of their use.
+func (m *modules) loadAll(dirs []string) {
+	parsed := make([]*config.Module, len(dirs))
+	inParallel(len(dirs), func(i int) { parsed[i] = m.tree.Load(dirs[i]) })
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i, dir := range dirs {
+		m.loaded[dir] = cmp.Or(m.loaded[dir], parsed[i])
+	}
 }
 
 // callee returns the evaluator's way to find modules, for the root in one folder.

@@ -1,0 +1,177 @@
+package config
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+)
+
+// An outline is a file cut down to what the search of a tree needs: the terraform
+// blocks, the headers of resources and module calls, and those of their arguments
+// and nested blocks that set count, for_each or source. Parsing is most of a run's
+// time, and syntax trees are too large to keep for a whole monorepo. So the search
+// parses outlines, and a module is parsed in full once, when it is needed.
+
+const lowerCase = "abcdefghijklmnopqrstuvwxyz"
+
+// outline returns the outline of native syntax. It reports false for text whose
+// brackets, quotes and comments it cannot follow, which is then parsed whole.
+func outline(src []byte) ([]byte, bool) {
+	s := skimmer{rest: bytes.TrimPrefix(src, byteOrderMark)}
+	var out []byte
+	for s.skipBlank(); s.more(); s.skipBlank() {
+		header := s.until("{\n")
+		s.expect('{')
+		blockType := string(header[:len(header)-len(bytes.TrimLeft(header, lowerCase))])
+		_, repeatable := blockModes[blockType]
+		if repeatable || blockType == "terraform" {
+			out = append(append(out, header...), "{\n"...)
+		}
+		for s.skipBlank(); s.more() && s.rest[0] != '}'; s.skipBlank() {
+			statement := s.until("}\n")
+			if blockType == "terraform" || repeatable && setsOutlined(statement) {
+				out = append(append(out, statement...), '\n')
+			}
+			// Two misplaced braces can put a call inside another block.
+			s.lost = s.lost || bytes.HasPrefix(statement, []byte("module \"")) || bytes.Contains(statement, []byte("\nmodule "))
+		}
+		s.expect('}')
+		if repeatable || blockType == "terraform" {
+			out = append(out, "}\n"...)
+		}
+		s.lost = s.lost || blockType == ""
+	}
+	return out, !s.lost
+}
+
+// setsOutlined reports whether text may set count, for_each or source. In 0.11 a line can hold several arguments.
+func setsOutlined(text []byte) bool {
+	for _, name := range []string{"count", "for_each", "source"} {
+		for before, after, found := bytes.Cut(text, []byte(name)); found; before, after, found = bytes.Cut(after, []byte(name)) {
+			startsName := len(before) == 0 || strings.IndexByte(lowerCase+"_", before[len(before)-1]) < 0
+			next := bytes.TrimLeft(after, "\" \t")
+			if startsName && len(next) > 0 && (next[0] == '=' || next[0] == '/') {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// skimmer steps over HCL without parsing it.
+type skimmer struct {
+	rest  []byte
+	depth int
+	lost  bool
+}
+
+func (s *skimmer) more() bool { return len(s.rest) > 0 && !s.lost }
+
+func (s *skimmer) take(prefix string) bool {
+	found := len(s.rest) >= len(prefix) && string(s.rest[:len(prefix)]) == prefix
+	if found {
+		s.rest = s.rest[len(prefix):]
+	}
+	return found
+}
+
+func (s *skimmer) expect(b byte) { s.lost = s.lost || !s.take(string(b)) }
+
+// skipBlank steps over spaces, line ends and comments.
+func (s *skimmer) skipBlank() {
+	for s.rest = bytes.TrimLeft(s.rest, " \t\r\n"); s.more() && s.skipComment(); {
+		s.rest = bytes.TrimLeft(s.rest, " \t\r\n")
+	}
+}
+
+func (s *skimmer) skipComment() bool {
+	switch {
+	case s.take("#") || s.take("//"):
+		line, _, _ := bytes.Cut(s.rest, []byte("\n"))
+		s.rest = s.rest[len(line):]
+	case s.take("/*"):
+		var closed bool
+		_, s.rest, closed = bytes.Cut(s.rest, []byte("*/"))
+		s.lost = !closed
+	default:
+		return false
+	}
+	return true
+}
+
+// until returns the text before the first of two bytes that is outside brackets, strings and comments.
+func (s *skimmer) until(stops string) []byte {
+	start := s.rest
+	for s.more() && s.rest[0] != stops[0] && s.rest[0] != stops[1] {
+		switch first := s.rest[0]; {
+		case (first == '#' || first == '/') && s.skipComment():
+		case first == '<' && s.skipHeredoc():
+		default:
+			s.rest = s.rest[1:]
+			s.skipOpened(first)
+		}
+	}
+	return start[:len(start)-len(s.rest)]
+}
+
+// skipOpened steps to the end of what the byte just read has opened, if anything.
+func (s *skimmer) skipOpened(first byte) {
+	switch first {
+	case '{':
+		s.skipGroup("}}")
+	case '[':
+		s.skipGroup("]]")
+	case '(':
+		s.skipGroup("))")
+	case '"':
+		s.skipTemplateLine(true)
+		s.expect('"')
+	case '}', ']', ')':
+		s.lost = true
+	}
+}
+
+func (s *skimmer) skipGroup(closers string) {
+	s.depth++
+	s.lost = s.lost || s.depth > MaxNesting
+	s.until(closers)
+	s.expect(closers[0])
+	s.depth--
+}
+
+// skipTemplateLine steps to the end of a line or of a quoted string, over any interpolations.
+func (s *skimmer) skipTemplateLine(quoted bool) {
+	for s.more() && s.rest[0] != '\n' && (!quoted || s.rest[0] != '"') {
+		switch first := s.rest[0]; {
+		case first == '\\' && quoted && (s.take(`\\`) || s.take(`\"`)):
+		case first != '$' && first != '%':
+			s.rest = s.rest[1:]
+		case s.take("$${") || s.take("%%{"):
+		case s.take("${") || s.take("%{"):
+			s.skipGroup("}}")
+		default:
+			s.rest = s.rest[1:]
+		}
+	}
+}
+
+var heredocStart = regexp.MustCompile(`^<<-?([\w-]+)\r?\n`)
+
+func (s *skimmer) skipHeredoc() bool {
+	if !bytes.HasPrefix(s.rest, []byte("<<")) {
+		return false
+	}
+	match := heredocStart.FindSubmatch(s.rest)
+	if s.lost = match == nil; s.lost {
+		return true
+	}
+	for s.rest = s.rest[len(match[0]):]; s.more(); s.expect('\n') {
+		if line, _, _ := bytes.Cut(s.rest, []byte("\n")); bytes.Equal(bytes.TrimSpace(line), match[1]) {
+			s.rest = s.rest[len(line):]
+			return true
+		}
+		s.skipTemplateLine(false)
+	}
+	s.lost = true
+	return true
+}
