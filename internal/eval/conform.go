@@ -25,6 +25,9 @@ func conform(v cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Value, 
 	case IsMapping(plain) && ty.IsObjectType():
 		plain, err = conformObject(plain, ty, defaults)
 	case HasSymbol(plain):
+	case ty == cty.String && plain.Type() == cty.Number && !plain.IsNull():
+		text, _, _ := AsString(plain)
+		plain = cty.StringVal(text)
 	default:
 		if defaults != nil && !plain.IsNull() {
 			plain = defaults.Apply(plain)

@@ -73,11 +73,14 @@ func lookup(args []cty.Value) (cty.Value, bool) {
 		return cty.NilVal, false
 	}
 	value, err := attribute(args[0], key, hcl.Range{})
-	if err != nil && (len(args) == 2 || !HasSymbol(args[0]) && !HasSymbol(args[2])) {
-		return cty.NilVal, false
+	if err != nil && len(args) == 3 {
+		value, err = args[2].WithSameMarks(args[0]), nil
+		if ty := args[0].Type(); ty.IsMapType() && !HasSymbol(args[0]) {
+			value, err = conform(value, ty.ElementType(), nil)
+		}
 	}
 	if err != nil {
-		value = args[2].WithSameMarks(args[0])
+		return cty.NilVal, false
 	}
 	if Len(args[0]) <= maxRecordFields {
 		value = deferBeside(value, args[0])
