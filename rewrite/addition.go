@@ -26,7 +26,6 @@ const (
 
 // addition is a new local or output.
 type addition struct {
-	anchor     *config.Block
 	placement  placement
 	name, text string
 	comment    string
@@ -37,16 +36,26 @@ func (u *unit) local(j *job, at placement, name, text string) string {
 	return "local." + u.add(j, at, name, text).name
 }
 
+// additions holds a module's new values.
+type additions struct {
+	all            []*addition
+	byText, byName map[label]*addition
+	byAnchor       map[*config.Block][]*addition
+}
+
+// label is a name or a text, among the outputs or among the locals.
+type label struct {
+	output bool
+	text   string
+}
+
 func (u *unit) add(j *job, at placement, name, text string) *addition {
-	same := func(a *addition) bool { return a.text == text && (a.placement == asOutput) == (at == asOutput) }
-	if i := slices.IndexFunc(u.additions, same); i >= 0 {
-		return u.additions[i]
+	added, output := &u.additions, at == asOutput
+	if a := added.byText[label{output, text}]; a != nil {
+		return a
 	}
 	taken := func(name string) bool {
-		if at == asOutput && u.Outputs[name] != nil || at != asOutput && u.Locals[name] != nil {
-			return true
-		}
-		return slices.ContainsFunc(u.additions, func(a *addition) bool { return a.name == name && (a.placement == asOutput) == (at == asOutput) })
+		return output && u.Outputs[name] != nil || !output && u.Locals[name] != nil || added.byName[label{output, name}] != nil
 	}
 	if !hclsyntax.ValidIdentifier(name) {
 		name = "_" + strings.Join(wordsOf(name), "_")
@@ -58,8 +67,9 @@ func (u *unit) add(j *job, at placement, name, text string) *addition {
 	for n := 2; taken(unique); n++ {
 		unique = name + "_" + strconv.Itoa(n)
 	}
-	a := &addition{anchor: j.Block, placement: at, name: unique, text: text}
-	u.additions = append(u.additions, a)
+	a := &addition{placement: at, name: unique, text: text}
+	added.all, added.byAnchor[j.Block] = append(added.all, a), append(added.byAnchor[j.Block], a)
+	added.byText[label{output, text}], added.byName[label{output, unique}] = a, a
 	return a
 }
 
@@ -68,7 +78,7 @@ func (j *job) baseName() string {
 	address := j.Block.Addr
 	name := strings.ReplaceAll(address.Name, "-", "_")
 	_, noun, _ := strings.Cut(address.Type, "_")
-	shared := slices.ContainsFunc(j.unit.Blocks, func(b *config.Block) bool { return b != j.Block && b.Addr.Name == address.Name })
+	shared := j.unit.namesakes[address.Name] > 1
 	switch {
 	case noun == "" || noun == "data" || noun == "resource":
 		return name
@@ -96,7 +106,7 @@ func (u *unit) insertions(edits map[*config.File][]patch.Edit) {
 			} else {
 				text = "\n\n" + text
 			}
-			text = strings.ReplaceAll(text, "\n", patch.Newline(part.File.Src))
+			text = strings.ReplaceAll(text, "\n", u.newline(part.File))
 			edits[part.File] = append(edits[part.File], patch.Edit{Start: offset, End: offset, Text: text})
 		}
 	}
@@ -105,8 +115,8 @@ func (u *unit) insertions(edits map[*config.File][]patch.Edit) {
 func (u *unit) additionsText(block *config.Block, at placement) string {
 	var items []string
 	separator := "\n"
-	for _, a := range u.additions {
-		if a.anchor != block || a.placement != at {
+	for _, a := range u.additions.byAnchor[block] {
+		if a.placement != at {
 			continue
 		}
 		item := a.name + " = " + a.text
@@ -120,8 +130,11 @@ func (u *unit) additionsText(block *config.Block, at placement) string {
 			separator = "\n\n"
 		}
 	}
+	if len(items) == 0 {
+		return ""
+	}
 	text := strings.Join(items, separator)
-	if at != asOutput && text != "" {
+	if at != asOutput {
 		text = "locals {\n" + text + "\n}"
 	}
 	return string(hclwrite.Format([]byte(text)))

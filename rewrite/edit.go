@@ -41,9 +41,9 @@ func (u *unit) replace(at *site, r hcl.Range, text string) {
 		u.revisions[at.top] = &revision{file: at.file}
 	}
 	rev, start := u.revisions[at.top], at.attr.SrcRange.Start.Byte
-	newline := patch.Newline(src) + indentAt(src, start)
+	newline := u.newline(at.file) + indentAt(src, start)
 	for _, comment := range commentsIn(r.SliceBytes(src)) {
-		if !strings.Contains(text, comment) && !slices.ContainsFunc(u.additions, func(a *addition) bool { return strings.Contains(a.text, comment) }) {
+		if !strings.Contains(text, comment) && !slices.ContainsFunc(u.additions.all, func(a *addition) bool { return strings.Contains(a.text, comment) }) {
 			line := max(start-len(lineBefore(src, start))+len(indentAt(src, start)), at.top.Range().Start.Byte)
 			rev.edits = append(rev.edits, patch.Edit{Start: line, End: line, Text: comment + newline})
 		}
@@ -52,6 +52,13 @@ func (u *unit) replace(at *site, r hcl.Range, text string) {
 		edit.Text = strings.ReplaceAll(string(hclwrite.Format([]byte(text))), "\n", newline)
 	}
 	rev.edits = append(rev.edits, edit)
+}
+
+func (u *unit) newline(file *config.File) string {
+	if u.newlines[file] == "" {
+		u.newlines[file] = patch.Newline(file.Src)
+	}
+	return u.newlines[file]
 }
 
 func commentsIn(src []byte) []string {

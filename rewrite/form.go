@@ -8,7 +8,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
 )
 
@@ -125,7 +124,7 @@ func (j *job) filters() bool {
 // iterator returns the name for one element, which hides nothing that the expressions around it read.
 func (j *job) iterator() string {
 	name := j.source.iterator
-	if slices.ContainsFunc(j.unit.Blocks, func(b *config.Block) bool { return b.Addr.Type == name }) {
+	if j.unit.types[name] {
 		return name + "_item"
 	}
 	return name

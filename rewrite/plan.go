@@ -47,11 +47,15 @@ func newUnit(p *planner, module *Module) *unit {
 		Module: module, plan: p, jobs: map[*config.Block]*job{},
 		shapes: map[expression]*shape{}, reached: map[string]map[string]bool{}, choices: map[choiceID]choice{},
 		replaced: map[*hclsyntax.Attribute][]patch.Edit{}, revisions: map[*hclsyntax.Block]*revision{},
+		namesakes: map[string]int{}, types: map[string]bool{}, newlines: map[*config.File]string{},
+		additions: additions{byText: map[label]*addition{}, byName: map[label]*addition{}, byAnchor: map[*config.Block][]*addition{}},
+	}
+	if !module.Selected {
+		return u
 	}
 	for _, block := range module.Blocks {
-		if !module.Selected {
-			break
-		}
+		u.namesakes[block.Addr.Name]++
+		u.types[block.Addr.Type] = true
 		if j := u.newJob(block); j != nil {
 			u.jobs[block] = j
 		}

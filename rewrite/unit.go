@@ -25,8 +25,11 @@ type unit struct {
 	shapes    map[expression]*shape
 	reached   map[string]map[string]bool
 	choices   map[choiceID]choice
-	// additions holds the locals and outputs to add, in the order they were asked for.
-	additions []*addition
+	// namesakes counts the blocks of each name, and types holds their types.
+	namesakes map[string]int
+	types     map[string]bool
+	newlines  map[*config.File]string
+	additions additions
 	usage     map[string][]fieldUse
 	// replaced holds what is rewritten in each argument, and revisions the edits to each top-level block.
 	replaced  map[*hclsyntax.Attribute][]patch.Edit
@@ -69,8 +72,17 @@ func (u *unit) resolve(expr expression) expression {
 	return unwrap(expr)
 }
 
-// identity is the same for two spellings of one list, even where one goes through a local.
-func (u *unit) identity(expr expression) string { return u.code(u.resolve(expr)).id() }
+// identity is the same for two names of one list. Two locals that only hold equal text are two lists: either may be edited.
+func (u *unit) identity(expr expression) string {
+	for range maxAliases {
+		local, ok := u.Locals[nameUnder(expr, "local")]
+		if !ok || traversalOf(local.Expr) == nil {
+			break
+		}
+		expr = local.Expr
+	}
+	return u.code(expr).id()
+}
 
 // variable returns the input variable that an expression is, or nil.
 func (u *unit) variable(expr expression) *config.Variable {

@@ -63,14 +63,16 @@ var meanings = func() map[string]meaning {
 	return all
 }()
 
-var wordPattern = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+var camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
 
+// wordsOf splits a name into lower-case words. A number on its own is none.
 func wordsOf(name string) []string {
-	words := wordPattern.FindAllString(name, -1)
-	for i, word := range words {
-		words[i] = strings.ToLower(word)
+	lower := strings.ToLower(name)
+	if lower != name {
+		lower = strings.ToLower(camelHump.ReplaceAllString(name, "${1}_${2}"))
 	}
-	return words
+	words := strings.FieldsFunc(lower, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	return slices.DeleteFunc(words, func(word string) bool { return word[0] <= '9' })
 }
 
 func lastWord(name string) string {

@@ -1,0 +1,121 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/eval"
+)
+
+// chooseKey takes the first source that gives a key for every instance.
+func (j *job) chooseKey() addr.Finding {
+	sources := j.sources()
+	if numbered := j.numberedSource(); j.unit.plan.Numbered && numbered != nil && len(j.shape.lists()) == 0 {
+		sources = append(sources, numbered)
+	}
+	if len(j.wanted) == 1 && j.origin == counted {
+		sources = append(j.namedSources(j.wanted[0]), sources...)
+	}
+	var first addr.Finding
+	for _, s := range sources {
+		j.source, j.choice = s, j.keyFor(s)
+		reason := j.rekey()
+		if reason.Code == "" {
+			j.Key, j.Why = j.choice.label(s.iterator), j.choice.why
+			return reason
+		}
+		// What the family's list lacks matters less than what the block's own does.
+		if first.Code == "" && (s.fixed == nil || s == sources[len(sources)-1]) {
+			first = reason
+		}
+	}
+	if j.follows != nil && len(sources) == 0 {
+		return finding(addr.PositionDependent, "It takes its keys from %s, which stays keyed by position.", j.follows.Addr)
+	}
+	if first.Code == "" {
+		return finding(addr.NoKey, "The count is computed from a length, and no list has an element for each instance.")
+	}
+	return first
+}
+
+// checkSeparateNumber leaves a number beside a list that no value shows to be known when callers plan.
+// People wrote such numbers for lists that are not.
+func (j *job) checkSeparateNumber() addr.Finding {
+	if !j.unit.Unseen || j.shape.kind != number || j.isNumbered() ||
+		j.mostInstances() > 0 && !slices.Contains(wordsOf(j.source.name()), "computed") {
+		return addr.Finding{}
+	}
+	reason := finding(addr.ValuesUnknown, "A separate number lets callers pass elements of %s that are unknown until apply, and their values are out of sight.", j.source.name())
+	reason.Next = "Take a map with fixed keys in place of the list and the number."
+	return reason
+}
+
+// namedSources returns the list that the block reads by position and --key names.
+func (j *job) namedSources(name string) []*source {
+	for _, use := range j.uses {
+		if r := use.read; r != nil && r.direct && r.shared() && (j.shape.kind != length || j.unit.identity(r.list) != j.unit.identity(j.shape.list)) {
+			if s := j.listSource(j.unit.code(r.list)); s.answersTo(name) {
+				return []*source{s.cutTo(j.shape.size)}
+			}
+		}
+	}
+	return nil
+}
+
+// rekey pairs each instance with its key, in every scope.
+func (j *job) rekey() addr.Finding {
+	u, key := j.unit, j.choice
+	for _, scope := range j.scopes {
+		if symbol := key.gaps[scope]; symbol != nil && (!j.isOff(scope) || u.Unseen && symbol.Cause == eval.UntilApply) {
+			if reason := j.unknown(scope, capital(j.source.name()), symbol); reason.Code != "" {
+				return reason
+			}
+		}
+	}
+	if key.reason.Code != "" {
+		return key.reason
+	}
+	j.Rekeyings = map[*eval.Scope]Rekeying{}
+	for _, scope := range j.scopes {
+		expansion := scope.Expand(j.Block)
+		keys, known := key.keys[scope]
+		switch {
+		case j.isOff(scope):
+			j.Rekeyings[scope] = Rekeying{}
+		case known && expansion.Known:
+			rekeying, ok := j.pair(expansion.Instances, keys)
+			if !ok {
+				return finding(addr.NoKey, "%s does not have one element for each instance.", capital(j.source.name()))
+			}
+			j.Rekeyings[scope] = rekeying
+		case j.mayLack(scope) && (key.origin != "" || key.gaps[scope] != nil || !expansion.Known):
+		case key.origin != "":
+			return finding(addr.ValuesUnknown, "The keys rest on %s, which tfeach cannot see.", key.origin)
+		default:
+			return finding(addr.NoKey, "%s does not have one element for each instance.", capital(j.source.name()))
+		}
+	}
+	return addr.Finding{}
+}
+
+func (j *job) pair(instances []eval.Instance, keys []addr.Key) (Rekeying, bool) {
+	switch j.origin {
+	case broken:
+		return Rekeying{New: keys}, true
+	case positional:
+		return pairPositions(instances, keys)
+	default:
+		old := make([]addr.Key, len(instances))
+		for i, instance := range instances {
+			old[i] = instance.Key
+		}
+		return Rekeying{old, keys}, len(old) == len(keys)
+	}
+}
+
+func capital(text string) string {
+	if text == "the list" {
+		return "The list"
+	}
+	return text
+}
