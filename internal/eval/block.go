@@ -182,6 +182,8 @@ func (s *Scope) blockValue(address addr.Block, at hcl.Range) (cty.Value, error) 
 		values[i] = s.instanceValue(block, i, instance)
 	}
 	switch {
+	case block.Count != nil && address.Mode == addr.Call && s.Callee(block) != nil && s.Callee(block).HasTypedOutputs():
+		return conform(cty.TupleVal(values), cty.List(cty.DynamicPseudoType), nil)
 	case block.Count != nil:
 		return cty.TupleVal(values), nil
 	case block.ForEach != nil:

@@ -82,15 +82,8 @@ func lookup(args []cty.Value) (cty.Value, bool) {
 	if err != nil {
 		return cty.NilVal, false
 	}
-	if Len(args[0]) <= maxRecordFields {
-		value = deferBeside(value, args[0])
-	}
 	return value.WithMarks(keyMarks), true
 }
-
-// maxRecordFields tells a record from a table that has an entry for each
-// instance, which lookup must not search for symbols on every call.
-const maxRecordFields = 100
 
 // plainStrings returns the elements of a sequence that holds unmarked strings and nothing else.
 func plainStrings(sequence cty.Value) ([]string, bool) {

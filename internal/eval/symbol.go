@@ -234,7 +234,7 @@ func kindOf(ty cty.Type) string {
 type deferredMark struct{}
 
 // Deferred marks a value that is known here but that an engine may not know on
-// an empty state, because try or lookup read it from beside an unknown one.
+// an empty state, because try, && or || had an unknown one beside it.
 var Deferred = deferredMark{}
 
 func deferBeside(v, container cty.Value) cty.Value {
