@@ -90,14 +90,14 @@ func (t *Tree) link(units []unit) {
 	t.markPublished(dirs, units)
 }
 
-// checkCalls returns the length of the longest chain of calls from a module, and marks it broken if that has no end or passes the limit.
+// checkCalls returns the length of the longest chain of calls from a module, and marks it broken if that has no end or its calls pass a limit.
 func (t *Tree) checkCalls(dir string, heights map[string]int) int {
 	const inProgress = -1
 	if height, seen := heights[dir]; seen {
 		return height
 	}
 	heights[dir] = inProgress
-	height := 0
+	height, info := 0, t.modules[dir]
 	for _, callee := range t.Callees(dir) {
 		below := t.checkCalls(callee, heights)
 		switch below {
@@ -107,6 +107,11 @@ func (t *Tree) checkCalls(dir string, heights map[string]int) int {
 			t.refuseCall(dir, callee, "Module calls too deep", "This call starts a chain of more than %d modules.", MaxCallDepth)
 		}
 		height = max(height, below+1)
+		if info.callsBelow += info.calls[callee] * (1 + t.modules[callee].callsBelow); info.callsBelow > MaxCalls {
+			t.refuseCall(dir, callee, "Too many module calls", "With this call, more than %d calls lie below the module.", MaxCalls)
+			// Nothing below a broken module is evaluated.
+			info.callsBelow = 0
+		}
 	}
 	heights[dir] = height
 	return height

@@ -21,6 +21,8 @@ const (
 	MaxNesting = 5000
 	// MaxCallDepth is the longest chain of module calls.
 	MaxCallDepth = 100
+	// MaxCalls is the most module calls that may lie below one module, at any depth.
+	MaxCalls = 50000
 	// MaxSearchedFolders bounds a search that no git work tree bounds, such as one of the home folder.
 	MaxSearchedFolders = 20000
 )

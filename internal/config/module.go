@@ -179,7 +179,7 @@ func (a *assembler) decode(parts []Part) {
 			a.report(errorAt(syntax.DefRange(), "Missing output value", "An output block needs a value argument."))
 			return
 		}
-		a.Outputs[name] = &Output{Name: name, Value: attrs["value"].Expr, Sensitive: isSecret(attrs), Typed: attrs["type"] != nil}
+		a.Outputs[name] = &Output{Name: name, Value: attrs["value"].Expr, Sensitive: isSecret(attrs), Typed: isConcrete(attrs["type"])}
 	default:
 		a.addBlock(&Block{
 			Addr: addr.Block{Mode: blockModes[syntax.Type], Name: name}, Parts: parts,

@@ -43,6 +43,9 @@ type summary struct {
 	missing []string
 	// localSources maps the source of each local call to its folder.
 	localSources map[string]string
+	// calls counts its calls of each callee, and callsBelow all that lie below it.
+	calls      map[string]int
+	callsBelow int
 	// links holds the targets of the files that are symbolic links.
 	links      []string
 	sharers    []string
@@ -165,10 +168,11 @@ func (s *search) summarise(m *Module, info *summary) {
 	if m.Backend != nil {
 		info.backend = m.Backend.Type
 	}
-	info.localSources = map[string]string{}
-	for _, source := range sortedSet(m.sources()) {
+	info.localSources, info.calls = map[string]string{}, map[string]int{}
+	for _, source := range m.sources() {
 		if dir, local := localSource(m.Dir, source); local {
 			info.callees, info.localSources[source] = append(info.callees, dir), dir
+			info.calls[dir]++
 		} else if isGitSource(source) {
 			info.gitSources = append(info.gitSources, source)
 		}

@@ -358,3 +358,14 @@ terraform { source = "tfr:///a/b/dns?version=${get_env("V")}" }
 	equal(t, "unit", fmt.Sprint(deployments[0].Dir, deployments[0].Terragrunt), fmt.Sprint(tree.dir("live/dev/app"), true))
 	equal(t, "published", tree.Published(tree.dir("modules/app")), "")
 }
+
+func TestTooManyCalls(t *testing.T) {
+	var archive strings.Builder
+	for i := range 15 {
+		fmt.Fprintf(&archive, "-- m%d/main.tf --\nmodule \"a\" { source = \"../m%d\" }\nmodule \"b\" { source = \"../m%[2]d\" }\n", i, i+1)
+	}
+	enter(t, archive.String()+"-- m15/main.tf --\n")
+	tree := open(t, Options{})
+	equal(t, "65,534 calls", brief(tree.Diags(tree.dir("m0"))), "main.tf:1: Too many module calls")
+	equal(t, "32,766 calls", brief(tree.Diags(tree.dir("m1"))), "")
+}

@@ -75,7 +75,7 @@ type Output struct {
 	Name      string
 	Value     hclsyntax.Expression
 	Sensitive bool
-	// Typed reports a type argument.
+	// Typed reports a type argument that leaves nothing open, as any would.
 	Typed bool
 }
 

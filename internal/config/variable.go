@@ -28,6 +28,25 @@ func decodeVariable(name string, attrs hclsyntax.Attributes) (*Variable, hcl.Dia
 	return variable, diags
 }
 
+func isConcrete(attr *hclsyntax.Attribute) bool {
+	if attr == nil {
+		return false
+	}
+	ty, _, diags := decodeType(attr.Expr)
+	return !diags.HasErrors() && !ty.HasDynamicTypes()
+}
+
+// HasTypedOutputs reports that every output has a concrete type. Terraform then
+// gives the instances of a counted call as a list, and not as a tuple.
+func (m *Module) HasTypedOutputs() bool {
+	for _, output := range m.Outputs {
+		if !output.Typed {
+			return false
+		}
+	}
+	return len(m.Outputs) > 0
+}
+
 func decodeType(expr hcl.Expression) (cty.Type, *typeexpr.Defaults, hcl.Diagnostics) {
 	switch hcl.ExprAsKeyword(expr) {
 	case "list":
