@@ -35,16 +35,19 @@ func (u *unit) rewriteBlocks() {
 			forms[j] = cmp.Or(needs[j], lender[j.keysID()])
 			texts[j] = j.forEachText(forms[j])
 		case positional:
-			forms[j], texts[j] = theElement, j.rekeyedForEach()
+			if forms[j] = theElement; j.follows == nil {
+				texts[j] = j.rekeyedLoop()
+			}
 		case broken:
 			texts[j] = j.repairedForEach()
+			j.repairUses()
 		}
 		users[texts[j]]++
 	}
 	for _, j := range jobs {
 		text := texts[j]
 		if loops := strings.Contains(text, "for "); users[text] > 1 && (loops || len(text) > maxInline/2) || loops && j.hasManyInstances() {
-			text = u.local(j, before, j.mapName(forms[j]), text)
+			text = u.local(j, before, j.mapName(forms[j], text), text)
 		}
 		if text != "" {
 			j.replaceRepetition(text)
@@ -107,16 +110,16 @@ func (j *job) rewriteUses(form carries) {
 // elementText returns what reads the instance's element, or "" if only its position does.
 func (j *job) elementText(t treatment, form carries) string {
 	switch {
-	case j.origin == positional && (j.loop == nil || !j.loop.keepsElement()):
+	case j.origin == positional && !j.keepsElement():
 		if j.isKey(t) {
 			return "each.key"
 		}
 	case form <= theElement && j.canCarryElement():
-		return "each.value" + t.steps
+		return t.over("each.value")
 	case j.isKey(t):
 		return "each.key"
 	case form == theRecord:
-		return "each.value." + j.iterator() + t.steps
+		return t.over("each.value." + j.iterator())
 	case j.source.mapping != nil:
 		return parse(j.unit.current(j.unit.code(j.source.mapping).text)).operand() + "[each.key]"
 	}
@@ -148,13 +151,8 @@ func (j *job) pinTable() string {
 	}
 	a := j.unit.add(j, before, j.baseName()+"_positions", "{\n"+strings.Join(lines, "")+"}")
 	a.comment = "Each key keeps its number for good. Give a new key an unused one."
-	return "local." + a.name
-}
-
-// rekeyedForEach returns the for_each of a block that was keyed by position, or "" if it stays as it is.
-func (j *job) rekeyedForEach() string {
-	if j.loop == nil {
-		return ""
+	if advice := " A new element needs a line in local." + a.name + "."; !strings.HasSuffix(j.Why, advice) {
+		j.Why += advice
 	}
-	return guarded(j.unit.currentGuards(j.shape.guards), j.rekeyedLoop(j.loop.ForExpr), "{}")
+	return "local." + a.name
 }

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,6 +86,9 @@ type column struct {
 // maxKeyLength tells a name from a document.
 const maxKeyLength = 255
 
+// document matches the start of JSON, or of a public key or certificate.
+var document = regexp.MustCompile(`^(\{\s*"|ssh-\w+ AAAA|ecdsa-\S+ AAAA|-----BEGIN )`)
+
 func (t *table) column(p part) *column {
 	const name = "tfeach_element"
 	c := &column{part: p, cells: make([][]string, len(t.rows))}
@@ -134,7 +138,7 @@ func (c *column) read(value cty.Value) (string, flaw) {
 	c.nonString = c.nonString || value.Type() != cty.String
 	c.boolean = c.boolean || value.Type() == cty.Bool
 	c.display = c.display || strings.Contains(text, " ")
-	c.long = c.long || len(text) > maxKeyLength || strings.Count(text, "\n") > 1
+	c.long = c.long || len(text) > maxKeyLength || strings.Count(text, "\n") > 1 || strings.ContainsAny(text, ` "`) && document.MatchString(text)
 	return text, sound
 }
 

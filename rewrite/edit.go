@@ -22,8 +22,9 @@ type revision struct {
 }
 
 // where returns the place of a site, for a message.
-func (s *site) where() string {
-	return filepath.Base(s.file.Path) + ", line " + strconv.Itoa(s.attr.SrcRange.Start.Line)
+func (u *unit) where(s *site) string {
+	path, _ := filepath.Rel(u.Dir, s.file.Path)
+	return filepath.ToSlash(path) + ", line " + strconv.Itoa(s.attr.SrcRange.Start.Line)
 }
 
 // replace records an edit inside an argument. Comments that it would remove move above the argument.

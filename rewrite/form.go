@@ -70,7 +70,7 @@ func (j *job) isKey(t treatment) bool {
 // fail there unless it did before, and gives plain values of one type.
 func (j *job) fitsRecord(use use) bool {
 	r, u := use.read, j.unit
-	if !r.direct || !r.shared() || !r.certain() || len(u.blocksIn(r.list)) > 0 || nameOf(r.list) == "" || use.file.Override || len(j.Block.Parts) > 1 {
+	if r == nil || !r.direct || !r.shared() || !r.certain() || len(u.blocksIn(r.list)) > 0 || nameOf(r.list) == "" || use.file.Override || len(j.Block.Parts) > 1 {
 		return false
 	}
 	if ty := u.declaredType(r.list); ty.IsListType() {
@@ -118,7 +118,8 @@ func (j *job) canCarryElement() bool {
 
 // filters reports that the guards can be the if of a for expression.
 func (j *job) filters() bool {
-	return len(j.shape.guards) > 0 && !slices.ContainsFunc(j.shape.guards, protects) && j.needsNoGuard()
+	return len(j.shape.guards) > 0 && !slices.ContainsFunc(j.shape.guards, protects) &&
+		(j.needsNoGuard() || !j.hasUniformElements() && j.isTotal(j.unit.isWrittenOut))
 }
 
 // iterator returns the name for one element, which hides nothing that the expressions around it read.
@@ -296,7 +297,7 @@ func (j *job) recordText() string {
 }
 
 // mapName names a for_each that several blocks share.
-func (j *job) mapName(form carries) string {
+func (j *job) mapName(form carries, text string) string {
 	list := j.baseName() + "s"
 	if j.source.made {
 		list = strings.TrimSuffix(j.madeName(), "_keys")
@@ -306,7 +307,7 @@ func (j *job) mapName(form carries) string {
 	switch field := j.choice.parts[0].field; {
 	case form == thePosition:
 		return singular(list) + "_indexes"
-	case j.choice.isElement() && form != theRecord && !j.hasManyInstances() && !j.unit.Unseen && j.choice.isString:
+	case strings.HasPrefix(text, "toset("):
 		return singular(list) + "_set"
 	case len(j.choice.parts) == 1 && len(wordsOf(field)) > 0:
 		return list + "_by_" + strings.Join(wordsOf(field), "_")

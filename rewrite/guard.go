@@ -5,6 +5,10 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
 )
 
 var opposites = map[*hclsyntax.Operation]string{
@@ -34,6 +38,18 @@ func (u *unit) guardsOf(condition expression, wanted bool) []guard {
 		}
 	}
 	return []guard{{code: parse("!" + u.code(condition).operand())}}
+}
+
+// orEmpty splits "flag ? X : []", or the like with {} or the other way round, into X and its guards.
+func (u *unit) orEmpty(expr expression) (expression, []guard) {
+	if e, ok := unwrap(expr).(*hclsyntax.ConditionalExpr); ok {
+		for i, branch := range []expression{e.FalseResult, e.TrueResult} {
+			if text := u.code(branch).id(); text == "[]" || text == "{}" {
+				return []expression{e.TrueResult, e.FalseResult}[i], u.guardsOf(e.Condition, i == 0)
+			}
+		}
+	}
+	return expr, nil
 }
 
 // opposite reports that exactly one of two guards holds.
@@ -93,8 +109,28 @@ func protects(g guard) bool {
 	return strings.HasSuffix(g.text, "!= null") || argumentOf(g.expr, "can") != nil
 }
 
-// needsNoGuard reports that a job's list can be iterated whatever its guards say.
+// needsNoGuard reports that a job's list can be iterated whatever its guards say, for any input.
 func (j *job) needsNoGuard() bool {
+	return j.isTotal(func(variable *config.Variable) bool { return !variable.Nullable })
+}
+
+// isWrittenOut reports that no deployment in sight can make a variable null: each has the default, or a list that is written out.
+func (u *unit) isWrittenOut(variable *config.Variable) bool {
+	return !variable.Nullable || !u.Unseen && !hasNullDefault(variable) && !slices.ContainsFunc(u.Scopes, func(scope *eval.Scope) bool {
+		if scope.Parent == nil || scope.Call.Attrs[variable.Name] == nil {
+			return false
+		}
+		_, isTuple := unwrap(scope.Call.Attrs[variable.Name].Expr).(*hclsyntax.TupleConsExpr)
+		return !isTuple
+	})
+}
+
+func hasNullDefault(variable *config.Variable) bool {
+	return variable != nil && variable.Default != cty.NilVal && variable.Default.IsNull()
+}
+
+// isTotal reports that a job's list can be iterated whatever its guards say, given which variables are never null.
+func (j *job) isTotal(neverNull func(*config.Variable) bool) bool {
 	u := j.unit
 	if !slices.ContainsFunc(j.shape.guards, func(g guard) bool { return !g.eager }) {
 		return j.choice.total || len(j.shape.guards) == 0
@@ -109,7 +145,7 @@ func (j *job) needsNoGuard() bool {
 	guarding := u.reach(parse(conjunction(j.shape.guards)).expr)
 	for name := range u.reach(j.source.list.expr) {
 		variable := u.variableNamed(name)
-		if guarding[name] || variable != nil && variable.Nullable && (u.Unseen || hasNullDefault(variable)) {
+		if guarding[name] || variable != nil && !neverNull(variable) {
 			return false
 		}
 	}

@@ -34,7 +34,7 @@ type job struct {
 
 	shape *shape
 	uses  []use
-	// loop is the for expression behind a positional or broken for_each, if it has one.
+	// loop is set for a block that is keyed by position.
 	loop *loop
 	// follows is the block keyed by position that this one's for_each is.
 	follows *config.Block
@@ -57,7 +57,7 @@ func (u *unit) newJob(block *config.Block) *job {
 	switch {
 	case block.Count != nil:
 		j.shape = u.shapeOf(block.Count.Expr)
-	case block.ForEach == nil || !j.readForEach():
+	case block.ForEach == nil || !j.readLoop() && !j.readBroken():
 		return nil
 	}
 	return j
@@ -134,7 +134,7 @@ func (j *job) checkWanted() addr.Finding {
 		return finding(addr.Excluded, "A tfeach:ignore comment rules it out.")
 	}
 	if j.origin != broken {
-		j.uses = u.usesOf(j.Block)
+		j.uses = j.findUses()
 	}
 	if len(j.shape.lists()) > 0 || len(j.sources()) > 0 || u.plan.Numbered && j.numberedSource() != nil {
 		return addr.Finding{}

@@ -62,7 +62,7 @@ func (u *unit) test(s *source, key choice, only func(*eval.Scope) bool) choice {
 	}
 	tested, unique := t.choose(columns, key.why)
 	if !unique {
-		return refusal(addr.DuplicateKeys, fmt.Sprintf("Two elements of %s have the same %s.", s.name(), key.label(s.iterator)))
+		return refusal(addr.DuplicateKeys, fmt.Sprintf("Two elements of %s have the same %s.", s.name(), key.label("value")))
 	}
 	if u.Unseen || t.size == 0 {
 		tested.isString = key.isString || len(key.parts) > 1
@@ -105,12 +105,18 @@ func (u *unit) infer(s *source, wanted []string, only func(*eval.Scope) bool) ch
 	if u.Unseen {
 		u.markOptional(r, s)
 	}
+	derived := u.derivedFieldsOf(s)
+	for _, name := range derived {
+		if f := r.fields[name]; f != nil {
+			f.role = setting
+		}
+	}
 	var key choice
 	switch {
 	case len(wanted) > 0:
 		key = u.wantedKey(s, r, wanted, only)
 	case r.plain || len(r.fields) == 0 && t.size > 0:
-		key = elementKey(s, t)
+		key = elementKey(s, t, slices.Contains(derived, wholeElement))
 	case len(r.fields) > 0:
 		key = fieldKey(s, t, r.evaluated(t), u.Unseen || t.size == 0)
 	default:
@@ -170,12 +176,24 @@ func (u *unit) wantedKey(s *source, r *record, wanted []string, only func(*eval.
 	return u.test(s, key, only)
 }
 
+// label is how the report names a key that is the element itself.
+func (s *source) label() string {
+	switch name := s.name(); {
+	case len(s.origins) != 1 || traversalOf(s.origins[0]) == nil:
+		return "element"
+	case s.mapping == s.origins[0]:
+		return "keys(" + name + ")"
+	default:
+		return name
+	}
+}
+
 // answersTo reports that a name in --key means the list's own elements.
 func (s *source) answersTo(name string) bool {
 	return name == s.iterator || name == s.name() || len(s.origins) == 1 && name == nameOf(s.origins[0])
 }
 
-func elementKey(s *source, t *table) choice {
+func elementKey(s *source, t *table, derived bool) choice {
 	c := t.column(part{text: element})
 	role := unrecognised
 	if s.mapping == nil && len(s.origins) > 0 {
@@ -188,8 +206,8 @@ func elementKey(s *source, t *table) choice {
 		return refusal(addr.SensitiveKey, "The name of "+s.name()+" says that it holds secrets.")
 	case role == prose || c.long:
 		return refusal(addr.NoKey, "The elements of "+s.name()+" are prose or documents, and an edit to one would replace its instance.")
-	case c.positional():
-		return refusal(addr.NoKey, "The elements of "+s.name()+" only repeat their positions.")
+	case c.positional() || derived:
+		return refusal(addr.NoKey, "The elements of "+s.name()+" are made from their positions.")
 	}
 	why := "Each element is unique."
 	if s.mapping != nil {
@@ -200,6 +218,9 @@ func elementKey(s *source, t *table) choice {
 	key, unique := t.choose([]*column{c}, why)
 	if !unique {
 		return refusal(addr.DuplicateKeys, "Two elements of "+s.name()+" are equal.")
+	}
+	if role == setting && c.nonString {
+		return refusal(addr.NoKey, "The elements of "+s.name()+" are amounts, and a change to one would replace its instance.")
 	}
 	return key
 }

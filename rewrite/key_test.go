@@ -60,7 +60,7 @@ func TestKeysFromValues(t *testing.T) {
 
 func TestKeysWithoutValues(t *testing.T) {
 	for _, c := range []struct{ name, variable, body, want string }{
-		{"strings", `type = list(string)`, `input = var.items[count.index]`, "item"},
+		{"strings", `type = list(string)`, `input = var.items[count.index]`, "var.items"},
 		{"a required name", `type = list(object({name = string, size = number}))`, `input = var.items[count.index]`, "name"},
 		{"a name within a region", `type = list(object({name = string, region = string}))`, `input = var.items[count.index]`, "name,region"},
 		{"an optional name", `type = list(object({name = optional(string), cidr = string}))`, `input = var.items[count.index]`, "name,cidr"},

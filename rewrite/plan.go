@@ -135,7 +135,7 @@ func Candidate(m *config.Module) bool {
 
 // mayNeedKeys reports false for a for_each that is plainly a map with keys of its own, or a set of strings.
 func (u *unit) mayNeedKeys(expr expression) bool {
-	if loop, _ := u.positionalLoop(expr); loop != nil {
+	if u.positionalLoop(expr) != nil {
 		return true
 	}
 	ty := u.declaredType(expr)

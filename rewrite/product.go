@@ -43,7 +43,7 @@ func (j *job) digitOf(index expression) (digit, bool) {
 		return digit{inner: append(d.inner, lists...)}, ok && d.modulus == "" && len(lists) > 0
 	}
 	t := traversalOf(index)
-	return digit{}, t != nil && isPosition(j.Block, t)
+	return digit{}, t != nil && j.isPosition(t)
 }
 
 // factorsOf returns the identities of the lists whose lengths multiply to a shape, or nil.

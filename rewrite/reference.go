@@ -87,107 +87,107 @@ func (j *job) orderedList(steps string) string {
 	}
 }
 
-// oldValue returns what a reference to the whole block gave.
-func (j *job) oldValue() string {
-	if j.origin == counted {
-		return j.typed(j.orderedList(""))
+// byOldKey returns the instances of a block that was keyed by position, under their old keys.
+func (j *job) byOldKey() string {
+	block, keys, old := j.Block.Addr.String(), j.keysText(), "i"
+	if j.loop.key != nil {
+		list := guarded(j.guards(), j.unit.current(j.oldKeys()), "[]")
+		old = j.unit.local(j, after, j.baseName()+"_numbered_keys", list) + "[i]"
 	}
-	block := j.Block.Addr.String()
-	return forText("{", "i, key", j.keysText(), "i => "+block+"[key]", "contains(keys("+block+"), key)")
+	return forText("{", "i, key", keys, old+" => "+block+"[key]", "contains(keys("+block+"), key)")
 }
 
-// typed makes a list of a tuple where Terraform gave a list: for a module whose outputs declare types.
-func (j *job) typed(tuple string) string {
-	for _, scope := range j.unit.Scopes {
-		if j.Block.Addr.Mode != addr.Call || scope.Callee(j.Block) == nil {
-			continue
-		}
-		for _, output := range scope.Callee(j.Block).Outputs {
-			if output.Typed {
-				return "tolist(" + tuple + ")"
-			}
-		}
+// wasList reports that Terraform gave the instances as a list, and not as a tuple.
+func (j *job) wasList() bool {
+	return j.Block.Addr.Mode == addr.Call && j.origin == counted && slices.ContainsFunc(j.unit.Scopes, func(scope *eval.Scope) bool {
+		callee := scope.Callee(j.Block)
+		return callee != nil && callee.HasTypedOutputs()
+	})
+}
+
+// listLocal returns the local that holds the ordered instances.
+func (j *job) listLocal() string {
+	text := j.orderedList("")
+	if j.wasList() {
+		text = "tolist(" + text + ")"
 	}
-	return tuple
+	return j.unit.local(j, after, j.baseName()+"_list", text)
 }
 
 // keepsOrder reports that values() of a block keyed by position was in list order: "10" sorts before "2".
 func (j *job) keepsOrder() bool {
-	return !j.unit.Unseen && !slices.ContainsFunc(j.unit.Scopes, func(scope *eval.Scope) bool {
+	return !j.unit.Unseen && j.loop.key == nil && !slices.ContainsFunc(j.unit.Scopes, func(scope *eval.Scope) bool {
 		return slices.ContainsFunc(j.Rekeyings[scope].Old, func(key addr.Key) bool { return positionOf(key) >= 10 })
 	})
 }
 
-// retarget returns the edit that keeps the value of a reference to the block.
-// Where inline is set, a short enough list is spelled out in place of a local.
-func (j *job) retarget(n *node, t hcl.Traversal, inline inlining) (hcl.Range, string) {
+// retarget returns the edit that keeps the value of a reference to the block. It
+// spells the list out if that is the whole argument, or takes at most room bytes.
+func (j *job) retarget(n *node, t hcl.Traversal, room int) (hcl.Range, string) {
 	_, steps := addr.BlockOf(t)
-	at := t[:steps].SourceRange()
-	isList := j.origin == counted
-	if !isList && steps == len(t) && argumentOf(n.user(), "values") != nil && j.keepsOrder() {
-		n, isList = n.outer().parent, true
+	at, bare := t[:steps].SourceRange(), steps == len(t)
+	if j.origin == positional {
+		if !bare || argumentOf(n.user(), "values") == nil || !j.keepsOrder() {
+			return at, j.unit.local(j, after, j.baseName()+"_by_position", j.byOldKey())
+		}
+		n = n.outer().parent
 		at = extent(n.expr)
 	}
 	whole, read := n, hcl.Traversal(nil)
-	if splat, ok := n.user().(*hclsyntax.SplatExpr); ok && isList && steps == len(t) && splat.Source == n.expr {
+	if splat, ok := n.user().(*hclsyntax.SplatExpr); ok && splat.Source == n.expr {
 		if constantSteps, ok := splatSteps(splat.Each); ok {
 			whole, read = n.parent, constantSteps
 		}
 	}
-	if steps == len(t) && argumentOf(whole.user(), "length") != nil {
-		return extent(whole.expr), j.Block.Addr.String()
-	}
-	if inline != never && isList && steps == len(t) {
-		_, indexed := whole.user().(*hclsyntax.IndexExpr)
-		// Several lines read well only as the whole of an argument.
-		if text := j.typed(j.orderedList(stepsText(read))); whole.parent == nil || !indexed && !strings.Contains(text, "\n") || inline == always {
+	if _, indexed := whole.user().(*hclsyntax.IndexExpr); room > 0 && bare && !indexed && !j.wasList() {
+		if text := j.orderedList(stepsText(read)); whole.parent == nil || len(text) <= room && !strings.Contains(text, "\n") {
 			return extent(whole.expr), text
 		}
 	}
-	switch {
-	case inline == always:
-		return at, j.oldValue()
-	case isList:
-		return at, j.unit.local(j, after, j.baseName()+"_list", j.typed(j.orderedList("")))
-	default:
-		return at, j.unit.local(j, after, j.baseName()+"_by_position", j.oldValue())
-	}
+	return at, j.listLocal()
 }
 
-// inlining is whether a list of instances is spelled out where it is used.
-type inlining uint8
-
-const (
-	never inlining = iota
-	ifShort
-	// always is for a reference inside the block itself, where a local would be a cycle.
-	always
-)
+// measured returns the argument of a length that only counts a block's instances, or nil.
+func measured(n *node, t hcl.Traversal) expression {
+	if _, steps := addr.BlockOf(t); steps < len(t) {
+		return nil
+	}
+	if splat, ok := n.user().(*hclsyntax.SplatExpr); ok && splat.Source == n.expr {
+		n = n.parent
+	}
+	if argumentOf(n.user(), "length") == nil {
+		return nil
+	}
+	return n.expr
+}
 
 // rewriteReferences rewrites every reference to a converted block that is not yet replaced.
 func (u *unit) rewriteReferences() {
 	for _, j := range u.convertedJobs() {
-		if j.origin == broken {
-			continue
+		if j.origin != broken {
+			j.rewriteAddresses()
 		}
-		j.rewriteAddresses()
 		var pending []mention
-		lists := 0
+		listedIn := map[*hclsyntax.Attribute]bool{}
 		for _, m := range u.mentions().ofBlock[j.Block.Addr] {
-			if m.place <= repetition && !u.isReplaced(m) && !j.isFollowedBy(m) {
-				if pending = append(pending, m); argumentOf(m.user(), "length") == nil {
-					lists++
-				}
+			if m.place <= repetition && !u.isReplaced(m) && !j.isFollowedBy(m) && (j.origin != broken || readsAsList(m.node, m.traversal)) {
+				pending = append(pending, m)
+				listedIn[m.attr] = listedIn[m.attr] || measured(m.node, m.traversal) == nil
 			}
 		}
-		for _, m := range pending {
-			inline := never
-			if m.owner == j.Block {
-				inline = always
-			} else if lists == 1 && !j.listed && !m.file.Test {
-				inline = ifShort
+		// A length beside the list must be the list's own: under -refresh-only the block has removed instances too.
+		pending = slices.DeleteFunc(pending, func(m mention) bool {
+			if !listedIn[m.attr] {
+				u.replace(m.site, extent(measured(m.node, m.traversal)), j.Block.Addr.String())
 			}
-			at, text := j.retarget(m.node, m.traversal, inline)
+			return !listedIn[m.attr]
+		})
+		for _, m := range pending {
+			room := 0
+			if len(pending) == 1 && !j.listed && !m.file.Test {
+				room = max(1, maxLine+len(j.Block.Addr.String())-len(m.attr.SrcRange.SliceBytes(m.file.Src)))
+			}
+			at, text := j.retarget(m.node, m.traversal, room)
 			u.replace(m.site, at, text)
 		}
 	}
@@ -205,8 +205,14 @@ func (u *unit) current(text string, bound ...string) string {
 	walk(parse("("+text+")").expr, bound, func(n *node, t hcl.Traversal) {
 		block, _ := addr.BlockOf(t)
 		if j := u.converted(u.Block(block)); j != nil && j.origin != broken {
-			at, replacement := j.retarget(n, t, never)
-			j.listed = j.listed || replacement != block.String()
+			var at hcl.Range
+			replacement := block.String()
+			if list := measured(n, t); list != nil {
+				at = extent(list)
+			} else {
+				at, replacement = j.retarget(n, t, 0)
+				j.listed = true
+			}
 			edits = append(edits, patch.Edit{Start: at.Start.Byte - 1, End: at.End.Byte - 1, Text: replacement})
 		}
 	})

@@ -21,21 +21,35 @@ func (j *job) chooseKey() addr.Finding {
 		j.source, j.choice = s, j.keyFor(s)
 		reason := j.rekey()
 		if reason.Code == "" {
-			j.Key, j.Why = j.choice.label(s.iterator), j.choice.why
+			j.Key, j.Why = j.choice.label(s.label()), j.choice.why
+			j.guardCutList()
 			return reason
+		}
+		if s.numbered {
+			reason.Message, reason.Next = "The argument "+s.fixed.parts[0].field+" is not a known, public and unique name for each instance.", "Choose another with --key ADDRESS=ARGUMENT, or keep count."
 		}
 		// What the family's list lacks matters less than what the block's own does.
 		if first.Code == "" && (s.fixed == nil || s == sources[len(sources)-1]) {
 			first = reason
 		}
 	}
-	if j.follows != nil && len(sources) == 0 {
-		return finding(addr.PositionDependent, "It takes its keys from %s, which stays keyed by position.", j.follows.Addr)
-	}
-	if first.Code == "" {
-		return finding(addr.NoKey, "The count is computed from a length, and no list has an element for each instance.")
+	switch {
+	case len(sources) > 0:
+	case j.origin == positional:
+		first = finding(addr.PositionDependent, "It takes its keys from a block that stays keyed by position.")
+		first.Next = "Convert that block in the same run."
+	default:
+		first = finding(addr.NoKey, "The count is computed from a length, and no list has one element for each instance.")
+		first.Next = "Build a list with one element for each instance, count by its length, and run tfeach again."
 	}
 	return first
+}
+
+// guardCutList adds a guard where a list is cut to a number, and is no list while that number is 0.
+func (j *job) guardCutList() {
+	if j.source.limit != "" && len(j.shape.guards) == 0 && (len(j.choice.gaps) > 0 || hasNullDefault(j.unit.variable(j.source.list.expr))) {
+		j.shape = j.shape.under(guard{code: parse(j.shape.size.operand() + " > 0")})
+	}
 }
 
 // checkSeparateNumber leaves a number beside a list that no value shows to be known when callers plan.
@@ -83,7 +97,7 @@ func (j *job) rekey() addr.Finding {
 		case j.isOff(scope):
 			j.Rekeyings[scope] = Rekeying{}
 		case known && expansion.Known:
-			rekeying, ok := j.pair(expansion.Instances, keys)
+			rekeying, ok := j.pair(scope, expansion.Instances, keys)
 			if !ok {
 				return finding(addr.NoKey, "%s does not have one element for each instance.", capital(j.source.name()))
 			}
@@ -98,12 +112,12 @@ func (j *job) rekey() addr.Finding {
 	return addr.Finding{}
 }
 
-func (j *job) pair(instances []eval.Instance, keys []addr.Key) (Rekeying, bool) {
+func (j *job) pair(scope *eval.Scope, instances []eval.Instance, keys []addr.Key) (Rekeying, bool) {
 	switch j.origin {
 	case broken:
 		return Rekeying{New: keys}, true
 	case positional:
-		return pairPositions(instances, keys)
+		return j.pairPositions(scope, instances, keys)
 	default:
 		old := make([]addr.Key, len(instances))
 		for i, instance := range instances {

@@ -129,7 +129,9 @@ func (j *job) newKey(p pick) (addr.Key, bool) {
 	var key addr.Key
 	for _, scope := range p.scopes {
 		rekeying, known := j.Rekeyings[scope]
-		i := slices.IndexFunc(rekeying.Old, func(old addr.Key) bool { return positionOf(old) == positionOf(p.key) })
+		i := slices.IndexFunc(rekeying.Old, func(old addr.Key) bool {
+			return strings.ReplaceAll(old.String(), `"`, "") == strings.ReplaceAll(p.key.String(), `"`, "")
+		})
 		switch {
 		case known && i < 0:
 		case !known || !key.IsNone() && key != rekeying.New[i]:
@@ -140,6 +142,15 @@ func (j *job) newKey(p pick) (addr.Key, bool) {
 	}
 	return key, !key.IsNone() && (!j.unit.Unseen || p.unit != j.unit)
 }
+
+// restriction is a reason to leave a block, with its own way out.
+func restriction(next, format string, args ...any) addr.Finding {
+	reason := finding(addr.RestrictedReference, format, args...)
+	reason.Next = next
+	return reason
+}
+
+const convertBoth = "Convert both blocks with the same key."
 
 // checkMentions gives a reason if some reference to the block cannot be rewritten.
 func (j *job) checkMentions() addr.Finding {
@@ -152,16 +163,19 @@ func (j *job) checkMentions() addr.Finding {
 			own := j.Block.Parts[0].Syntax
 			return b.Type == own.Type && slices.Equal(b.Labels, own.Labels)
 		}) {
-			return finding(addr.RestrictedReference, "%s declares the block too, for the other engine.", filepath.Base(file.Path))
+			return restriction("Keep one of the two files.", "%s declares the block too, for the other engine.", filepath.Base(file.Path))
 		}
 	}
 	for _, m := range u.mentions().ofBlock[j.Block.Addr] {
 		_, steps := addr.BlockOf(m.traversal)
-		switch harmless := m.place > repetition || argumentOf(m.user(), "length") != nil; {
+		switch harmless := m.place > repetition || measured(m.node, m.traversal) == unwrap(m.expr); {
 		case m.file.JSON && !harmless:
 			return finding(addr.JSONSyntax, "%s refers to the block.", filepath.Base(m.file.Path))
+		case m.owner == j.Block && !harmless:
+			return restriction("Move what reads it into a block of its own, or read self.",
+				"The block reads its own instances (%s), and a list of them would be a cycle.", u.where(m.site))
 		case j.Block.Addr.Mode == addr.Call && !harmless && len(m.traversal) > steps+1 && u.feeds(m, j.Block):
-			return finding(addr.RestrictedReference, "An output of one instance feeds the call's own inputs (%s), and a list of its instances would be a cycle.", m.where())
+			return restriction("Move that instance into a call of its own.", "An output of one instance feeds the call's own inputs (%s), and a list of its instances would be a cycle.", u.where(m.site))
 		}
 	}
 	for _, p := range j.picks() {
@@ -179,13 +193,12 @@ func (j *job) checkPick(p pick) addr.Finding {
 	case p.file.JSON:
 		return finding(addr.JSONSyntax, "%s refers to an instance of the block.", filepath.Base(p.file.Path))
 	case p.place == target:
-		return finding(addr.RestrictedReference, "A test targets an instance by position (%s).", p.where())
+		return restriction("Target the whole block in the test, convert, and then add the key.", "A test targets an instance by position (%s).", p.unit.where(p.site))
 	case p.expr == nil && !consistent:
-		return finding(addr.RestrictedReference, "%s takes only a constant key, and the instance has no one key in all deployments (%s).", p.attr.Name, p.where())
+		return restriction("Remove that reference, or name the whole block.", "%s takes only a constant key, and the instance has no one key in all deployments (%s).", p.attr.Name, p.unit.where(p.site))
 	case p.expr != nil && p.place == importing && j.importedKey(p) == "":
-		reason := finding(addr.RestrictedReference, "An import computes a position, and can read only its own each.key and each.value (%s).", p.where())
-		reason.Next = "Apply the import in every deployment, delete its block, and run tfeach again."
-		return reason
+		return restriction("Apply the import in every deployment, and delete its block.",
+			"An import computes a position, and can read only its own each.key and each.value (%s).", p.unit.where(p.site))
 	}
 	return addr.Finding{}
 }
@@ -198,8 +211,8 @@ func (j *job) importedKey(p pick) string {
 		return ""
 	}
 	list := forEach.Expr
-	if e, _ := u.positionalLoop(list); e != nil && (&loop{e}).keepsElement() {
-		list = e.CollExpr
+	if l := u.positionalLoop(list); l != nil && l.value == nil && l.key == nil && !l.valueIsKey {
+		list = l.list
 	}
 	if u.identity(list) != u.identity(j.source.list.expr) {
 		return ""
@@ -211,9 +224,7 @@ func (j *job) importedKey(p pick) string {
 func (j *job) unkeyedTrigger() addr.Finding {
 	for _, p := range j.picks() {
 		if owner := j.unit.converted(p.owner); p.place == trigger && p.expr != nil && (owner == nil || !owner.sharesKeys(j)) {
-			reason := finding(addr.RestrictedReference, "%s picks an instance by position in replace_triggered_by, and does not get the same keys.", p.owner.Addr)
-			reason.Next = "Convert both blocks with the same key."
-			return reason
+			return restriction(convertBoth, "%s picks an instance by position in replace_triggered_by, and does not get the same keys.", p.owner.Addr)
 		}
 	}
 	return addr.Finding{}
@@ -227,6 +238,9 @@ func (j *job) rewriteAddresses() {
 			p.unit.replace(p.site, extent(p.expr), j.importedKey(p))
 		case consistent:
 			p.unit.replace(p.site, p.at, key.String())
+			if p.place == trigger {
+				j.note(finding(addr.PositionDependent, "replace_triggered_by now names the element that has that position today (%s).", p.unit.where(p.site)))
+			}
 		default:
 			// The engine orders by the whole block whatever key depends_on names.
 			p.unit.replace(p.site, p.at, "")

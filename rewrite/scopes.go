@@ -78,6 +78,7 @@ func (j *job) checkLone() addr.Finding {
 	if slices.ContainsFunc(j.unit.Scopes, func(scope *eval.Scope) bool { return !isSample(scope) && !j.isOff(scope) && j.shape.isLone(scope) }) {
 		return finding(addr.LoneInstance, "A deployment runs the block as one instance for the whole list.")
 	}
+	j.note(finding(addr.LoneInstance, `No deployment runs it as one instance. One that switches to that gets a new instance, keyed "shared", in place of the others.`))
 	return addr.Finding{}
 }
 

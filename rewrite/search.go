@@ -74,17 +74,13 @@ var scoping = []string{"region", "location", "zone", "namespace", "project"}
 // blindKey searches where callers may pass other values: a key must suit any that are plausible.
 func blindKey(fields []*field) candidates {
 	return func(yield func([]*field, string) bool) {
-		has := func(name string) bool {
-			return slices.ContainsFunc(fields, func(f *field) bool { return f.name == name })
-		}
 		for _, name := range fields {
 			if name.role != naming || name.optional() || name.list {
 				continue
 			}
 			key := []*field{name}
 			for _, f := range fields {
-				// A DNS name has a record of each type.
-				if !f.list && (f != name && slices.Contains(scoping, lastWord(f.name)) || f.name == "type" && (has("records") || has("rrdatas"))) {
+				if !f.list && f != name && (slices.Contains(scoping, lastWord(f.name)) || f.name == "type") {
 					key = append(key, f)
 				}
 			}

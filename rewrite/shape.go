@@ -2,8 +2,12 @@ package rewrite
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/eval"
 )
 
 // shapeKind is how a number is made.
@@ -131,9 +135,12 @@ func (u *unit) lengthShape(list expression, size code) *shape {
 	if block, _ := u.instancesOf(list); block != nil && block.Count != nil {
 		return u.shapeOf(block.Count.Expr)
 	} else if block != nil && block.ForEach != nil {
-		if e, guards := u.positionalLoop(block.ForEach.Expr); e != nil && e.CondExpr == nil && u.isList(e.CollExpr) {
-			return &shape{kind: length, list: e.CollExpr, size: size, guards: guards}
+		if l := u.positionalLoop(block.ForEach.Expr); l != nil && l.filter == nil && l.key == nil && u.isList(l.list) {
+			return &shape{kind: length, list: l.list, size: size, guards: l.guards}
 		}
+	}
+	if inner, guards := u.orEmpty(list); len(guards) > 0 {
+		return u.lengthShape(inner, u.lengthOf(inner)).under(guards...)
 	}
 	name, args := callOf(u.resolve(list))
 	if (name == "concat" || name == "coalescelist") && slices.ContainsFunc(args, u.listsInstances) {
@@ -208,6 +215,8 @@ func (u *unit) productShape(expr expression, left, right *shape) *shape {
 			guards = append(guards, g)
 		}
 		switch bare := s.unguarded(); {
+		case s.kind == number && u.isSwitch(s.size.expr):
+			guards = append(guards, guard{parse(s.size.text + " > 0"), true})
 		case s.kind == product:
 			factors = append(factors, s.parts...)
 		case s.kind != fixed || s.value != 1:
@@ -224,6 +233,14 @@ func (u *unit) productShape(expr expression, left, right *shape) *shape {
 		s.size = parse(left.size.operand() + " * " + right.size.operand())
 		return s.under(guards...)
 	}
+}
+
+// isSwitch reports a number that is named as a flag and is always 0 or 1, as before Terraform had conditionals.
+func (u *unit) isSwitch(expr expression) bool {
+	values := u.values(expr)
+	return len(values) > 0 && traversalOf(expr) != nil &&
+		slices.ContainsFunc(wordsOf(nameOf(expr)), func(word string) bool { return word == "create" || strings.HasPrefix(word, "enable") }) &&
+		!slices.ContainsFunc(values, func(v cty.Value) bool { n, ok := eval.AsInt(v); return !ok || n > 1 })
 }
 
 // combined returns a shape made of parts, or a number if no part has a list behind it.

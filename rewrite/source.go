@@ -47,23 +47,38 @@ func (s *source) cutTo(size code) *source {
 }
 
 func (j *job) listSource(list code) *source {
-	s := &source{list: list, origins: []expression{list.expr}, iterator: iteratorFor(nameOf(list.expr), j.Block.Addr.Name)}
+	s := &source{list: list, origins: []expression{list.expr}, iterator: iteratorFor(nameOf(list.expr), j.fedName(list.expr))}
 	if s.mapping = argumentOf(j.unit.resolve(list.expr), "keys"); s.mapping != nil {
 		s.iterator = "key"
 	}
 	return s
 }
 
+// fedName returns the identifying argument that is a list's whole element, or else the block's name.
+func (j *job) fedName(list expression) string {
+	for _, f := range j.unit.fieldUses(list) {
+		if f.field == wholeElement && f.exact && meaningOf(f.argument).identifies() {
+			return strings.TrimSuffix(f.argument, "_block")
+		}
+	}
+	return j.Block.Addr.Name
+}
+
+// plainSource returns a list that a for_each iterates as it is.
+func (j *job) plainSource(list expression) *source {
+	s := j.listSource(j.unit.code(list))
+	s.mapping = nil
+	return s
+}
+
 // sources returns the lists that could stand for the instances, best first.
 func (j *job) sources() []*source {
-	if j.follows != nil {
-		if leader := j.unit.converted(j.follows); leader != nil {
-			return []*source{leader.inherited()}
-		}
-		return nil
-	}
-	if j.origin != counted {
+	switch j.origin {
+	case positional:
 		return j.loopSources()
+	case broken:
+		return []*source{j.plainSource(j.shape.list)}
+	case counted:
 	}
 	own := j.sourcesOf(j.shape)
 	var same, kin, parallel []*source
@@ -78,20 +93,40 @@ func (j *job) sources() []*source {
 			case other == nil || other.source.export != nil && other.shape.size.id() != j.shape.size.id():
 			case other.shape.size.id() == j.shape.size.id():
 				same = append(same, other.inherited())
-			case !j.unit.Unseen && !j.wraps(r) && j.shape.kind != product:
+			case !j.unit.Unseen && !j.wraps(r) && (j.shape.kind == length || j.countsKin(other)):
 				kin = append(kin, other.inherited().cutTo(j.shape.size))
 			}
 		}
 		if len(siblings) == 0 && j.isIdentity(use) {
-			parallel = append(parallel, j.listSource(j.unit.code(r.list)).cutTo(j.shape.size))
+			parallel = append(parallel, j.parallelSource(r))
 		}
 	}
-	// A sibling over the same list needs no cutting.
-	kin = slices.DeleteFunc(kin, func(k *source) bool { return len(own) > 0 && j.unit.sameList(k, own[0]) })
+	// The block's own list needs no cutting.
+	isOwn := func(s *source) bool { return len(own) > 0 && j.unit.sameList(s, own[0]) }
+	kin, parallel = slices.DeleteFunc(kin, isOwn), slices.DeleteFunc(parallel, isOwn)
+	if len(own) == 1 && len(own[0].origins) == 1 && meaningOf(nameOf(own[0].origins[0])).role == setting {
+		return slices.Concat(same, parallel, kin, own)
+	}
 	if len(own) > 0 && !slices.ContainsFunc(j.uses, func(use use) bool { return j.readsOrigin(use.read, own[0]) }) {
 		return slices.Concat(same, kin, own, parallel)
 	}
 	return slices.Concat(same, own, kin, parallel)
+}
+
+// countsKin reports a separate number that is named after another block, or after its list.
+func (j *job) countsKin(other *job) bool {
+	name := nameOf(j.shape.size.expr)
+	return j.shape.kind == number && (related(name, other.Block.Addr.Name) || related(name, nameOf(other.source.list.expr)))
+}
+
+// parallelSource returns a list that is read by position, cut to the count.
+func (j *job) parallelSource(r *read) *source {
+	s := j.listSource(j.unit.code(r.list)).cutTo(j.shape.size)
+	// element() coped with a list that lost an element, and slice() would not.
+	if r.wraps && !j.unit.Unseen && j.shape.kind == number {
+		s.limit = "min(" + s.limit + ", " + j.unit.lengthOf(r.list).text + ")"
+	}
+	return s
 }
 
 // inherited returns a converted job's source with its key, for another member of its family.

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfeach/tfeach/internal/addr"
-	"github.com/tfeach/tfeach/internal/config"
 )
 
 // use is one place where a block reads its position.
@@ -29,22 +28,27 @@ type read struct {
 	passes bool
 }
 
-// usesOf returns the uses of the position in a block: count.index, or each.key where that is a position.
-func (u *unit) usesOf(block *config.Block) []use {
+// findUses returns the uses of the position in the block.
+func (j *job) findUses() []use {
 	var uses []use
-	for _, m := range u.mentions().ofInstance[block] {
-		if isPosition(block, m.traversal) && m.place != repetition {
+	for _, m := range j.unit.mentions().ofInstance[j.Block] {
+		if j.isPosition(m.traversal) && m.place != repetition {
 			uses = append(uses, use{m, readAround(m.node)})
 		}
 	}
 	return uses
 }
 
-func isPosition(block *config.Block, t hcl.Traversal) bool {
-	if block.Count != nil {
-		return t.RootName() == "count" && addr.StepName(t, 1) == "index"
+// isPosition reports count.index, or each.key where that holds the position.
+func (j *job) isPosition(t hcl.Traversal) bool {
+	switch name := t.RootName() + "." + addr.StepName(t, 1); j.origin {
+	case counted:
+		return name == "count.index"
+	case positional:
+		return name == "each.key" || name == "each.value" && j.loop.valueIsKey && j.follows == nil
+	default:
+		return false
 	}
-	return t.RootName() == "each" && addr.StepName(t, 1) == "key"
 }
 
 // readAround returns the innermost read whose index holds a node.
@@ -181,15 +185,18 @@ func (u *unit) fieldUses(list expression) []fieldUse {
 	if u.usage == nil {
 		u.usage = map[string][]fieldUse{}
 		for _, block := range u.Blocks {
-			u.addFieldUses(block)
+			if j := u.jobs[block]; j != nil {
+				j.addFieldUses()
+			}
 		}
 	}
 	return u.usage[u.identity(list)]
 }
 
-func (u *unit) addFieldUses(block *config.Block) {
+func (j *job) addFieldUses() {
+	u := j.unit
 	add := func(list expression, f fieldUse) { u.usage[u.identity(list)] = append(u.usage[u.identity(list)], f) }
-	for _, use := range u.usesOf(block) {
+	for _, use := range j.findUses() {
 		if r := use.read; r != nil && r.shared() {
 			add(r.list, useOfField(use.mention, r.node, nil))
 			if p := u.project(r.list); p.base != r.list {
@@ -197,10 +204,10 @@ func (u *unit) addFieldUses(block *config.Block) {
 			}
 		}
 	}
-	if list := u.iteratedBy(block); list != nil {
-		for _, m := range u.mentions().ofInstance[block] {
+	if j.origin == broken || j.origin == positional && j.keepsElement() && !j.loop.valueIsKey {
+		for _, m := range u.mentions().ofInstance[j.Block] {
 			if addr.StepName(m.traversal, 1) == "value" {
-				add(list, useOfField(m, m.node, m.traversal[2:]))
+				add(j.shape.list, useOfField(m, m.node, m.traversal[2:]))
 			}
 		}
 	}

@@ -16,6 +16,9 @@ import (
 func TestConversionsOnEngines(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f *fixture) {
 		enginetest.EachEngine(t, func(t *testing.T, engine string) {
+			if f.Engine != "" && f.Engine != filepath.Base(engine) {
+				return
+			}
 			repo := repository(t, f.inputs())
 			deployments := f.deployments(engine, repo)
 			deploy := func() {

@@ -33,6 +33,7 @@ import (
 //	  var_file  = "blue.tfvars"
 //	}
 //	invalid = true                           # engines reject the input, so only the result is applied
+//	engine  = "terraform"                    # the other engine rejects the input
 //	then {                                   # made once the moves are applied
 //	  edits  = [["main.tf", "old", "new"]]
 //	  create = 1                             # and update, delete: the exact plan that follows
@@ -44,7 +45,8 @@ type fixture struct {
 		Workspace string `hcl:"workspace,optional"`
 		VarFile   string `hcl:"var_file,optional"`
 	} `hcl:"deployment,block"`
-	Invalid bool `hcl:"invalid,optional"`
+	Invalid bool   `hcl:"invalid,optional"`
+	Engine  string `hcl:"engine,optional"`
 	Then    *struct {
 		Edits  [][]string `hcl:"edits"`
 		Create int        `hcl:"create,optional"`

@@ -101,7 +101,7 @@ func (c *component) emptyFrom(root string, id rewrite.BlockID) bool {
 	}
 	return !slices.ContainsFunc(c.scopes[id.Dir], func(s *eval.Scope) bool {
 		expansion := s.Expand(c.block(id))
-		return s.Deployment().Root == root && (len(expansion.Instances) > 0 || expansion.Symbol != nil && expansion.Symbol.Cause == eval.UntilApply)
+		return s.Deployment().Root == root && (len(expansion.Instances) > 0 || expansion.Err != nil || expansion.Symbol != nil && expansion.Symbol.Cause == eval.UntilApply)
 	})
 }
 
