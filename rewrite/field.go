@@ -63,6 +63,11 @@ func (u *unit) describe(s *source, t *table) *record {
 			r.addType(u.elementType(origin))
 		}
 		r.addUses(u.fieldUses(origin), blind, u.elementType(origin).IsObjectType())
+		if ty := u.elementType(origin); ty.IsMapType() && ty.ElementType().IsPrimitiveType() {
+			for _, f := range r.fields {
+				f.plain = true
+			}
+		}
 	}
 	if t.size == 0 {
 		r.plain = len(r.fields) == 0 && (r.plain || r.whole)
@@ -106,7 +111,10 @@ func (r *record) addFields(value cty.Value, outer *field, seen map[*field]int) {
 		}
 		seen[f]++
 		f.null = f.null || inner.IsNull()
-		f.list = f.list || eval.IsSequence(inner)
+		if eval.IsSequence(inner) {
+			f.list = true
+			f.nested = f.nested || slices.ContainsFunc(eval.Values(inner), func(v cty.Value) bool { return eval.IsMapping(v) || eval.IsSequence(v) })
+		}
 		f.plain = f.plain || inner.Type().IsPrimitiveType()
 		if eval.IsMapping(inner) {
 			if f.nested = true; outer == nil {

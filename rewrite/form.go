@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -153,7 +154,13 @@ func (j *job) listText() string {
 
 // listHoldsGuards reports that a made list is empty where the guards are off. Its local is evaluated there too, and could fail.
 func (j *job) listHoldsGuards() bool {
-	return j.source.made && len(j.shape.guards) > 0 && !j.needsNoGuard()
+	return j.source.made && len(j.shape.guards) > 0 && !j.needsNoGuard() && !j.measuredAnyway()
+}
+
+// measuredAnyway reports that a local measures a made list's parts whatever the guards say, and that the list never fails.
+func (j *job) measuredAnyway() bool {
+	fails := slices.Contains(slices.Collect(maps.Values(j.choice.gaps)), nil)
+	return j.source.made && j.source.limit == "" && !fails && nameUnder(j.shape.size.expr, "local") != ""
 }
 
 // guards returns the guards that must stand around the list, as the converted module spells them.

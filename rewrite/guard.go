@@ -135,8 +135,7 @@ func (j *job) isTotal(neverNull func(*config.Variable) bool) bool {
 	if !slices.ContainsFunc(j.shape.guards, func(g guard) bool { return !g.eager }) {
 		return j.choice.total || len(j.shape.guards) == 0
 	}
-	// A local that measures the lists is evaluated whatever the guards say.
-	if j.source.made && j.source.limit == "" && j.choice.total && nameUnder(j.shape.size.expr, "local") != "" {
+	if j.choice.total && j.measuredAnyway() {
 		return true
 	}
 	if !j.choice.total || j.source.limit != "" || slices.ContainsFunc(j.shape.guards, protects) || len(u.blocksIn(j.source.list.expr)) > 0 {

@@ -251,7 +251,7 @@ func fieldKey(s *source, t *table, fields []*field, blind bool) choice {
 				columns[i] = f.column
 			}
 			// Without a field that a sample shows to identify, the key would not suit other callers.
-			if blind && combination[0].role != naming && slices.ContainsFunc(fields, func(f *field) bool { return f.identifies() && f.flaw > unfit }) {
+			if blind && combination[0].role != naming && slices.ContainsFunc(fields, func(f *field) bool { return f.flaw > unfit && f.tells(ruleOf(fields)) }) {
 				break
 			}
 			if key, unique := t.choose(columns, why); unique {

@@ -60,6 +60,10 @@ func (j *job) keysText() string {
 	if traversalOf(parse(text).expr) != nil {
 		return text
 	}
+	if j.source.made && len(j.source.factors) == 0 {
+		// The made list has the shorter name.
+		return j.unit.local(j, after, j.baseName()+"_active_keys", text)
+	}
 	return j.unit.local(j, after, j.baseName()+"_keys", text)
 }
 

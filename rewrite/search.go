@@ -71,6 +71,22 @@ func subsets(fields []*field) iter.Seq[[]*field] {
 // scoping are the fields within which a name is unique.
 var scoping = []string{"region", "location", "zone", "namespace", "project"}
 
+// peers are the words for the other end of a network rule.
+var peers = []string{"source", "destination", "cidr", "address", "ip", "prefix", "self", "peer", "remote", "security"}
+
+// tells reports that callers may rely on a field to tell elements apart. rule is set if they are network rules.
+func (f *field) tells(rule []*field) bool {
+	has := func(test func(string) bool) bool { return slices.ContainsFunc(wordsOf(f.name), test) }
+	switch {
+	case f.role >= setting || f.outer != nil && f.optional():
+		return false
+	case rule != nil:
+		return slices.Contains(rule, f) || f.role == naming || has(func(word string) bool { return slices.Contains(peers, singular(word)) })
+	default:
+		return f.role != unrecognised || f.index || has(func(word string) bool { return meaningOf(word).identifies() })
+	}
+}
+
 // blindKey searches where callers may pass other values: a key must suit any that are plausible.
 func blindKey(fields []*field) candidates {
 	return func(yield func([]*field, string) bool) {
@@ -92,12 +108,10 @@ func blindKey(fields []*field) candidates {
 		// Without a value or a type, only a familiar name shows that a field is text.
 		all := slices.DeleteFunc(slices.Clone(fields), func(f *field) bool {
 			familiar := f.role != unrecognised && singular(f.name) == f.name || slices.Contains(ruleFields, f.name)
-			return !f.plain && !f.list && !familiar && !f.index
+			return !f.plain && !f.list && !familiar && !f.index || f.outer != nil && f.optional() || f.boolean && f.name != "self"
 		})
-		telling := slices.DeleteFunc(slices.Clone(all), func(f *field) bool {
-			return f.role == unrecognised && !f.index && !slices.Contains(ruleFields, f.name) &&
-				!slices.ContainsFunc(wordsOf(f.name), func(word string) bool { return meaningOf(word).identifies() })
-		})
+		rule := ruleOf(all)
+		telling := slices.DeleteFunc(slices.Clone(all), func(f *field) bool { return !f.tells(rule) })
 		for _, key := range [][]*field{telling, all} {
 			if slices.ContainsFunc(key, func(f *field) bool { return !f.optional() }) || len(key) > 1 {
 				if !yield(inKeyOrder(key), "It joins the fields that can tell elements apart, whatever callers pass.") {

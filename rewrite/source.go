@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
 )
 
@@ -54,14 +55,17 @@ func (j *job) listSource(list code) *source {
 	return s
 }
 
-// fedName returns the identifying argument that is a list's whole element, or else the block's name.
+// fedName returns the identifying argument that is a list's whole element, or else the block's name or type.
 func (j *job) fedName(list expression) string {
 	for _, f := range j.unit.fieldUses(list) {
 		if f.field == wholeElement && f.exact && meaningOf(f.argument).identifies() {
 			return strings.TrimSuffix(f.argument, "_block")
 		}
 	}
-	return j.Block.Addr.Name
+	if name := j.Block.Addr.Name; j.Block.Addr.Mode == addr.Call || name != nameOf(list) && !slices.Contains(unusable, name) {
+		return name
+	}
+	return j.Block.Addr.Type
 }
 
 // plainSource returns a list that a for_each iterates as it is.

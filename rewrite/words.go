@@ -177,6 +177,10 @@ var unusable = strings.Fields(`var local data module count each self path terraf
 // iteratorFor returns a name for one element of the list, from the list's name or else the block's.
 func iteratorFor(listName, blockName string) string {
 	words := wordsOf(listName)
+	// What follows a preposition, as in ingress_with_cidrs, is not what the list holds.
+	if i := slices.IndexFunc(words, func(word string) bool { return word == "with" || word == "by" || word == "per" }); i > 0 {
+		words = words[:i]
+	}
 	if len(words) > 1 && words[len(words)-1] == "list" {
 		words = words[:len(words)-1]
 		words[len(words)-1] = singular(words[len(words)-1]) + "s"

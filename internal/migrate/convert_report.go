@@ -96,7 +96,7 @@ func (c *component) noteOldSyntax(module *config.Module) {
 	}
 	for _, remnant := range module.OldSyntax() {
 		c.note(remnant.Range.Filename, remnant.Range.Start.Line, addr.OldSyntax,
-			"This 0.11 spelling remains: %s. Run terraform 0.12upgrade to fix it.", strings.TrimSuffix(remnant.What, "."))
+			"This 0.11 spelling remains: %s. Run terraform 0.12upgrade before you write the patch.", strings.TrimSuffix(remnant.What, "."))
 	}
 }
 

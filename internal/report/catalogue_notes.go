@@ -102,7 +102,7 @@ var noteEntries = []Entry{
 		Example: `variable "names" {
   type = "list"
 }`,
-		WayOut: "Run terraform 0.12upgrade, with Terraform 0.12, for those that remain.",
+		WayOut: "For those that remain, run terraform 0.12upgrade, with Terraform 0.12, on the original source. Then run tfeach again.",
 	},
 	{
 		Code:        addr.UndeclaredVariable,
