@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -80,6 +81,9 @@ func checkText(path string, src []byte) hcl.Diagnostics {
 		return errorAt(startOf(path), "File is UTF-16", "Terraform and OpenTofu read only UTF-8. Save the file as UTF-8.")
 	case bytes.IndexByte(src, 0) >= 0:
 		return errorAt(startOf(path), "Binary file", "The file holds binary or encrypted data, not text.")
+	case filepath.Ext(path) != ".json" && bytes.IndexByte(src, '\n') < 0 && bytes.IndexByte(src, '\r') >= 0:
+		// The parser would take all that follows a comment for part of it.
+		return errorAt(startOf(path), "Lines end in CR", "Terraform and OpenTofu read only LF and CRLF line endings. Save the file with one of those.")
 	case !utf8.Valid(src):
 		offset := 0
 		for line := range bytes.Lines(src) {

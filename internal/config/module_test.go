@@ -148,6 +148,11 @@ func TestBrokenModules(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnsAreNamed(t *testing.T) {
+	m := ParseModule("m", map[string][]byte{"main.tf": []byte("# A comment.\rlocals {}\r")})
+	equal(t, "diagnostics", brief(m.Diags), "main.tf:1: Lines end in CR")
+}
+
 func TestOldSyntax(t *testing.T) {
 	const old = `variable "v" { type = "list", default = ["a"] }
 
