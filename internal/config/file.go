@@ -85,16 +85,6 @@ func (f *File) parse(disk []byte) {
 	}
 }
 
-// parseOutline fills in Body with at least the outline of the text on disk.
-func (f *File) parseOutline(disk []byte) {
-	if short, ok := outline(disk); ok && !f.JSON {
-		if f.parse(short); f.diags == nil {
-			return
-		}
-	}
-	f.parse(disk)
-}
-
 var blockStart = regexp.MustCompile(`(?m)^(resource|data|module|variable|output|provider|locals|terraform)[ \t]+["{]`)
 
 // skipOldErrors serves a 0.11 file with a mistake in it. The parser stops at

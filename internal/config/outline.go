@@ -2,17 +2,39 @@ package config
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // An outline is a file cut down to what the search of a tree needs: the terraform
-// blocks, the headers of resources and module calls, and those of their arguments
-// and nested blocks that set count, for_each or source. Parsing is most of a run's
+// blocks, and the arguments and nested blocks of resources and module calls that
+// set count, for_each or source, each under its header. Parsing is most of a run's
 // time, and syntax trees are too large to keep for a whole monorepo. So the search
 // parses outlines, and a module is parsed in full once, when it is needed.
 
 const lowerCase = "abcdefghijklmnopqrstuvwxyz"
+
+// loadOutline returns a module that holds at least the outline of each file.
+func loadOutline(dir string, tofu bool) *Module {
+	m := loadWith(dir, tofu, (*File).parseOutline)
+	// An override may add count to a block that the outline leaves out.
+	if slices.ContainsFunc(m.Files, func(file *File) bool { return file.Override }) {
+		return LoadModule(dir, tofu)
+	}
+	return m
+}
+
+// parseOutline fills in Body with at least the outline of the text on disk.
+func (f *File) parseOutline(disk []byte) {
+	if short, ok := outline(disk); ok && !f.JSON {
+		if f.parse(short); f.diags == nil {
+			return
+		}
+	}
+	f.parse(disk)
+}
 
 // outline returns the outline of native syntax. It reports false for text whose
 // brackets, quotes and comments it cannot follow, which is then parsed whole.
@@ -24,20 +46,18 @@ func outline(src []byte) ([]byte, bool) {
 		s.expect('{')
 		blockType := string(header[:len(header)-len(bytes.TrimLeft(header, lowerCase))])
 		_, repeatable := blockModes[blockType]
-		if repeatable || blockType == "terraform" {
-			out = append(append(out, header...), "{\n"...)
-		}
+		var body []byte
 		for s.skipBlank(); s.more() && s.rest[0] != '}'; s.skipBlank() {
 			statement := s.until("}\n")
 			if blockType == "terraform" || repeatable && setsOutlined(statement) {
-				out = append(append(out, statement...), '\n')
+				body = append(append(body, statement...), '\n')
 			}
 			// Two misplaced braces can put a call inside another block.
 			s.lost = s.lost || bytes.HasPrefix(statement, []byte("module \"")) || bytes.Contains(statement, []byte("\nmodule "))
 		}
 		s.expect('}')
-		if repeatable || blockType == "terraform" {
-			out = append(out, "}\n"...)
+		if body != nil {
+			out = fmt.Appendf(out, "%s{\n%s}\n", header, body)
 		}
 		s.lost = s.lost || blockType == ""
 	}

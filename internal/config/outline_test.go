@@ -47,7 +47,9 @@ func searched(src []byte, parse func(*File, []byte)) (facts string, valid bool) 
 	parse(file, src)
 	m := assemble("", []*File{file}, nil)
 	for _, block := range m.Blocks {
-		facts += fmt.Sprintln(block.Addr, block.Source, block.Count != nil, block.ForEach != nil)
+		if block.Source != "" || block.Count != nil || block.ForEach != nil {
+			facts += fmt.Sprintln(block.Addr, block.Source, block.Count != nil, block.ForEach != nil)
+		}
 	}
 	if m.Backend != nil {
 		facts += m.Backend.Type
@@ -80,8 +82,6 @@ for_each = {
     a = 1
   }
 }
-resource "thing" "plain" {
-}
 `)
 	for _, broken := range []string{
 		"a {", "a {}}", "a { b = \"\n}", "/*", "a { b = <<X\n}\n", "a = 1\n", "\"module\" \"m\" {}",
@@ -91,6 +91,11 @@ resource "thing" "plain" {
 			t.Errorf("%.40q has an outline", broken)
 		}
 	}
+}
+
+func TestOutlineKeepsWhatAnOverrideRepeats(t *testing.T) {
+	enter(t, "-- main.tf --\nresource \"thing\" \"x\" {}\n-- override.tf --\nresource \"thing\" \"x\" { count = 2 }\n")
+	equal(t, "count", loadOutline(".", false).Block(thing).Count != nil, true)
 }
 
 func FuzzOutline(f *testing.F) {

@@ -143,7 +143,7 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 		for _, dir := range slices.Sorted(maps.Keys(fresh)) {
 			group.Go(func() error {
 				if ctx.Err() == nil {
-					s.summarise(loadWith(dir, s.opts.Tofu, (*File).parseOutline), fresh[dir])
+					s.summarise(loadOutline(dir, s.opts.Tofu), fresh[dir])
 				}
 				return ctx.Err()
 			})

@@ -24,7 +24,7 @@ type Options struct {
 	Workspace string
 	Tofu      bool
 	// Interesting is asked once about each module, from several goroutines. It may
-	// see only an outline: headers, and what sets count, for_each or source.
+	// see only an outline: what sets count, for_each or source.
 	Interesting func(*Module) bool
 	// Progress is told how many modules have been read. The total grows as more are found.
 	Progress func(done, total int)

@@ -41,9 +41,6 @@ func (a *attempt) report() {
 	for _, dir := range sortedSet(working) {
 		a.noteUndeclared(a.before.load(dir))
 	}
-	for _, dir := range a.touched() {
-		a.noteOldSyntax(a.before.load(dir))
-	}
 }
 
 func (a *attempt) describeBlock(outcome *rewrite.Outcome) report.Block {

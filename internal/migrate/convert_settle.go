@@ -53,6 +53,11 @@ func (c *component) convert(plan planFunc, forPatch bool) {
 		}
 		if len(a.rejected) == 0 {
 			a.report()
+			if forPatch {
+				for _, dir := range a.touched() {
+					c.noteOldSyntax(c.before.load(dir))
+				}
+			}
 			return
 		}
 		known := len(c.vetoes)
