@@ -89,25 +89,35 @@ func (b *bench) deployed() {
 	costs = b.fastest(move, command{dir: keyed, args: []string{b.tfeach, "moves", "--apply", "--auto-approve"}, prepare: restore})
 	b.row("`moves --apply`, 1,000 moves", costs[1], "1,000 × one `terraform state mv`", costs[0].times(instances), target{faster: 100})
 
-	// Both plans are those of later days, when the moves are in the state.
-	converted := b.hosts("converted", instances, countedSource)
-	b.copyState(counted, converted)
-	b.run(command{dir: converted, args: []string{b.tfeach, "convert", "--write"}})
-	b.copyState(keyed, converted)
-	moved := filepath.Join(converted, "moved.tf")
-	withMoves := b.fastest(plan(converted))
-	b.ok(os.Remove(moved))
-	costs = b.fastest(plan(keyed), plan(converted))
+	// These plans are those of later days, when the moves are in the state.
+	convert := func(name string) string {
+		dir := b.hosts(name, instances, countedSource)
+		b.copyState(counted, dir)
+		b.run(command{dir: dir, args: []string{b.tfeach, "convert", "--write"}})
+		b.copyState(keyed, dir)
+		return dir
+	}
+	converted, withMoves := convert("converted"), convert("with-moves")
+	b.ok(os.Remove(filepath.Join(converted, "moved.tf")))
+	costs = b.fastest(plan(keyed), plan(converted), plan(withMoves))
 	const plain = "plain `for_each`, unfiltered list"
 	b.row("`terraform plan` after conversion, 1,000 instances", costs[1], plain, costs[0], target{slower: 1.3})
-	b.row("the same while `moved.tf` is kept", withMoves[0], plain, costs[0], target{slower: 1.3})
+	b.row("the same while `moved.tf` is kept", costs[2], plain, costs[0], target{slower: 1.3})
 }
 
+// family measures how each command and format grows with the instances.
 func (b *bench) family() {
-	convert := func(n int) command {
-		dir := b.hosts(fmt.Sprint("family", n), n, countedSource+siblingsSource)
-		return command{dir: dir, args: []string{b.tfeach, "convert"}, prints: fmt.Sprintf("terraform_data.backup[%q]", hostname(n-1))}
+	small := b.hosts("family", instances, countedSource+siblingsSource)
+	large := b.hosts("family-tenfold", 10*instances, countedSource+siblingsSource)
+	for _, args := range []string{"convert", "convert --format json", "convert --format markdown", "convert --moves state-mv", "check --format sarif"} {
+		in := func(dir string) command {
+			c := command{dir: dir, args: append([]string{b.tfeach}, strings.Fields(args)...), prints: "for_each"}
+			if c.args[1] == "check" {
+				c.statuses, c.prints = []int{2}, "terraform_data.backup"
+			}
+			return c
+		}
+		costs := b.fastest(in(small), in(large))
+		b.row("`"+args+"`, a family of 3 × 10,000 instances", costs[1], "a tenth of it", costs[0], target{slower: 12})
 	}
-	costs := b.fastest(convert(instances), convert(10*instances))
-	b.row("`convert`, a family of three blocks with 10,000 instances each", costs[1], "a tenth of it", costs[0], target{slower: 12})
 }
