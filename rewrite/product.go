@@ -158,9 +158,8 @@ func (j *job) productKey(s *source) choice {
 		}
 		for _, p := range key.parts {
 			p.text = strings.ReplaceAll(p.text, element, element+"."+factor.iterator)
-			if p.field = strings.TrimSuffix(factor.iterator+"."+p.field, "."); p.field != "" {
-				parts = append(parts, p)
-			}
+			p.field = strings.TrimSuffix(factor.label()+"."+p.field, ".")
+			parts = append(parts, p)
 		}
 	}
 	return choice{parts: parts, why: "It joins one element of each list."}
