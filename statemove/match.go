@@ -2,6 +2,7 @@ package statemove
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tfeach/tfeach/internal/addr"
 )
@@ -92,6 +93,7 @@ func Match(problem Problem) Matching {
 		gone: make([]bool, len(problem.Stored)),
 	}
 	m.byColumns(holdsKey, ByKey)
+	m.byBlankKey()
 	m.byColumns(partOfKey, ByKey)
 	wanted, stored := m.free()
 	result := Matching{Settled: len(wanted) == 0 || len(stored) == 0}
@@ -134,6 +136,25 @@ func (m *matcher) free() (wanted, stored []int) {
 		}
 	}
 	return wanted, stored
+}
+
+// byBlankKey pairs a blank key, which leaves no trait, with the one stored instance that lacks what holds the keys.
+func (m *matcher) byBlankKey() {
+	wanted, stored := m.free()
+	wanted = slices.DeleteFunc(wanted, func(w int) bool { return strings.TrimSpace(m.Wanted[w].name()) != "" })
+	if len(wanted) != 1 {
+		return
+	}
+	shown := false
+	for path, c := range m.columns {
+		if c.trusted && c.rank == holdsKey && m.Wanted[wanted[0]].Traits[path] == nil {
+			shown = true
+			stored = slices.DeleteFunc(stored, func(s int) bool { return m.Stored[s].Traits[path] != nil })
+		}
+	}
+	if shown && len(stored) == 1 {
+		m.pair(wanted[0], stored[0], ByKey)
+	}
 }
 
 // contradicted reports whether a pair differs in a trusted column stronger than a rank.

@@ -48,6 +48,12 @@ func answer(p Problem) string {
 	return strings.Join(keys, " ")
 }
 
+func TestMatchFindsABlankKeyThatHasShifted(t *testing.T) {
+	problem := problemOf([]string{"a name=a", "blank name=", "b name=b"}, []string{"name=a", "name=gone", "name=", "name=b"})
+	problem.Wanted[1].Key = addr.StringKey("")
+	requireEqual(t, "a -  b", answer(problem))
+}
+
 func TestMatch(t *testing.T) {
 	for _, c := range []struct {
 		name, wanted, stored string
