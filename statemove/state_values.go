@@ -67,6 +67,9 @@ func storedValue(tree any) cty.Value {
 		return valueOf(tree)
 	}
 	if _, hasValue := fields["value"]; hasValue && len(fields) == 2 && fields["type"] != nil {
+		if plain := valueOf(fields["value"]); describes(fields["type"], plain.Type()) {
+			return plain
+		}
 		if text, err := json.Marshal(fields); err == nil {
 			if value, err := ctyjson.Unmarshal(text, cty.DynamicPseudoType); err == nil {
 				return value
@@ -74,6 +77,25 @@ func storedValue(tree any) cty.Value {
 		}
 	}
 	return objectOf(fields, storedValue)
+}
+
+// describes reports whether a stored type is ty, for primitives and objects of
+// them. Those need no conversion, and cty's decoder is several times slower.
+func describes(stored any, ty cty.Type) bool {
+	if ty.IsPrimitiveType() {
+		return stored == ty.FriendlyName()
+	}
+	pair, _ := stored.([]any)
+	if !ty.IsObjectType() || len(pair) != 2 || pair[0] != "object" {
+		return false
+	}
+	fields, _ := pair[1].(map[string]any)
+	for name, field := range ty.AttributeTypes() {
+		if !describes(fields[name], field) {
+			return false
+		}
+	}
+	return len(fields) == len(ty.AttributeTypes())
 }
 
 // flatAttributes reads an object last written by Terraform 0.11. Only its
