@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
@@ -56,7 +57,7 @@ func (u *unit) derivedUnder(list expression, indexes []string, depth int) []stri
 	}
 	l := u.loopOf(e)
 	// An inner loop's collection cannot be evaluated alone, so only the name tells a position from a map's key.
-	if l.index != "" && (u.isList(l.list) || len(u.values(l.list)) == 0 && slices.Contains([]string{"i", "j", "idx", "index"}, l.index)) {
+	if l.index != "" && (l.item == "" || u.isList(l.list) || len(u.values(l.list)) == 0 && slices.Contains([]string{"i", "j", "idx", "index"}, l.index)) {
 		indexes = append(slices.Clip(indexes), l.index)
 	}
 	if _, nested := unwrap(e.ValExpr).(*hclsyntax.ForExpr); nested {
@@ -90,6 +91,58 @@ func derivedIn(value expression, indexes []string) []string {
 		}
 	}
 	return fields
+}
+
+// repeats reports a list with a for expression in it that gives one value for each turn.
+func (u *unit) repeats(list expression) bool {
+	if inner := argumentOf(u.resolve(list), "flatten"); inner != nil {
+		list = inner
+	}
+	e, ok := u.resolve(list).(*hclsyntax.ForExpr)
+	for ; ok; e, ok = unwrap(e.ValExpr).(*hclsyntax.ForExpr) {
+		if !slices.ContainsFunc(e.ValExpr.Variables(), func(t hcl.Traversal) bool { return t.RootName() == e.ValVar || t.RootName() == e.KeyVar }) {
+			return true
+		}
+	}
+	return false
+}
+
+// isGenerated reports a list that is computed from positions alone, and so has no element to edit.
+func (u *unit) isGenerated(list expression) bool {
+	if e, ok := u.resolve(list).(*hclsyntax.ForExpr); ok {
+		return u.isGenerated(e.CollExpr) && usesAsData(e.ValExpr, e.ValVar)
+	}
+	call, ok := u.resolve(list).(*hclsyntax.FunctionCallExpr)
+	return ok && (call.Name == "range" || call.Name == "cidrsubnets")
+}
+
+// isRearranged reports a sorted or filtered list, whose positions are not those that the user writes.
+func (u *unit) isRearranged(list expression) bool {
+	if e, ok := u.resolve(list).(*hclsyntax.ForExpr); ok {
+		return e.CondExpr != nil
+	}
+	name, _ := callOf(u.resolve(list))
+	return name == "sort" || name == "reverse"
+}
+
+// inStep reports that an edit to the source can be matched in another list, at the same position.
+func (j *job) inStep(list expression) bool {
+	u, own := j.unit, j.source.list.expr
+	if block, _ := u.instancesOf(list); u.converted(block) != nil {
+		list = u.converted(block).source.list.expr
+	}
+	if base := u.project(list).base; u.identity(base) == u.identity(u.project(own).base) || u.filterOf(list) != "" && u.filterOf(list) == u.filterOf(own) {
+		return true
+	}
+	return !u.isGenerated(list) && !u.isRearranged(list) && !u.isRearranged(own)
+}
+
+// filterOf is the same for two for expressions that keep the same elements of one list, and "" for other lists.
+func (u *unit) filterOf(list expression) string {
+	if e, ok := u.resolve(list).(*hclsyntax.ForExpr); ok && e.CondExpr != nil {
+		return u.identity(e.CollExpr) + " if " + u.code(e.CondExpr).id()
+	}
+	return ""
 }
 
 // derivedFieldsOf returns the derived fields of all the lists in a source.

@@ -38,8 +38,8 @@ type record struct {
 	fields map[string]*field
 	// plain reports that some element is, or is used as, a string or number.
 	plain bool
-	// whole reports that a block uses an element as it is.
-	whole bool
+	// whole reports that a block uses an element as it is, and secret that it does so for an argument named like a secret.
+	whole, secret bool
 }
 
 func (r *record) field(name string) *field {
@@ -159,6 +159,7 @@ func (r *record) addUses(uses []fieldUse, blind, typed bool) {
 	for _, use := range uses {
 		if use.field == "" {
 			r.whole = r.whole || blind
+			r.secret = r.secret || use.exact && meaningOf(use.argument).role == secret
 			continue
 		}
 		if r.fields[use.field] == nil && (!blind || typed) {
@@ -172,6 +173,8 @@ func (r *record) addUses(uses []fieldUse, blind, typed bool) {
 		required[f.name] = required[f.name] || !use.optional
 		f.plain = f.plain || use.fallback != ""
 		switch argument := meaningOf(use.argument); {
+		case use.exact && argument.role == secret && !f.identifies():
+			f.role = secret
 		case use.exact && argument.role < f.role && argument.identifies() && f.role < setting:
 			f.meaning, f.feeds = meaning{argument.role, argument.rank + len(meanings)}, use.argument
 		case use.alone && argument.identifies() && f.role == unrecognised:
@@ -269,7 +272,7 @@ func (r *record) evaluated(t *table) []*field {
 }
 
 // ruleFields are what tells network rules apart, in the order of a key.
-var ruleFields = strings.Fields("type direction rule protocol ip_protocol port from_port to_port")
+var ruleFields = strings.Fields("type direction rule protocol ip_protocol port from_port to_port port_range_min port_range_max")
 
 // ruleOf returns the type, protocol and ports of elements that are network rules, and nil for others.
 func ruleOf(fields []*field) []*field {
@@ -279,10 +282,18 @@ func ruleOf(fields []*field) []*field {
 			rule = append(rule, fields[i])
 		}
 	}
+	ports := 0
+	for _, f := range fields {
+		if isPort(f.name) && !f.list {
+			if ports++; !slices.Contains(rule, f) {
+				rule = append(rule, f)
+			}
+		}
+	}
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(rule, func(f *field) bool { return slices.Contains(names, f.name) })
 	}
-	if has("from_port") || has("port") && has("protocol", "ip_protocol") {
+	if has("from_port", "port_range_min") || ports > 0 && has("protocol", "ip_protocol") {
 		return rule
 	}
 	return nil

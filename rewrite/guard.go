@@ -44,7 +44,7 @@ func (u *unit) guardsOf(condition expression, wanted bool) []guard {
 func (u *unit) orEmpty(expr expression) (expression, []guard) {
 	if e, ok := unwrap(expr).(*hclsyntax.ConditionalExpr); ok {
 		for i, branch := range []expression{e.FalseResult, e.TrueResult} {
-			if text := u.code(branch).id(); text == "[]" || text == "{}" {
+			if isEmpty(branch) {
 				return []expression{e.TrueResult, e.FalseResult}[i], u.guardsOf(e.Condition, i == 0)
 			}
 		}

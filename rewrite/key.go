@@ -113,10 +113,12 @@ func (u *unit) infer(s *source, wanted []string, only func(*eval.Scope) bool) ch
 	}
 	var key choice
 	switch {
+	case u.Unseen && len(s.origins) == 1 && u.repeats(s.origins[0]):
+		key = refusal(addr.DuplicateKeys, "A for expression in "+s.name()+" can repeat an element, since it ignores its iterator.")
 	case len(wanted) > 0:
 		key = u.wantedKey(s, r, wanted, only)
 	case r.plain || len(r.fields) == 0 && t.size > 0:
-		key = elementKey(s, t, slices.Contains(derived, wholeElement))
+		key = elementKey(s, t, r, slices.Contains(derived, wholeElement))
 	case len(r.fields) > 0:
 		key = fieldKey(s, t, r.evaluated(t), u.Unseen || t.size == 0)
 	default:
@@ -193,7 +195,7 @@ func (s *source) answersTo(name string) bool {
 	return name == s.iterator || name == s.name() || len(s.origins) == 1 && name == nameOf(s.origins[0])
 }
 
-func elementKey(s *source, t *table, derived bool) choice {
+func elementKey(s *source, t *table, r *record, derived bool) choice {
 	c := t.column(part{text: element})
 	role := unrecognised
 	if s.mapping == nil && len(s.origins) > 0 {
@@ -204,6 +206,8 @@ func elementKey(s *source, t *table, derived bool) choice {
 		return c.refusal(s)
 	case role == secret:
 		return refusal(addr.SensitiveKey, "The name of "+s.name()+" says that it holds secrets.")
+	case r.secret && role > identifying:
+		return refusal(addr.SensitiveKey, "The elements of "+s.name()+" are given to an argument that is named like a secret.")
 	case role == prose || c.long:
 		return refusal(addr.NoKey, "The elements of "+s.name()+" are prose or documents, and an edit to one would replace its instance.")
 	case c.positional() || derived:
@@ -274,13 +278,17 @@ func whyNoField(s *source, t *table, fields, usable []*field) choice {
 		}
 	}
 	var others []string
+	var all []*column
 	for _, f := range fields {
-		if _, unique := t.keys([]*column{f.column}); unique && f.flaw == sound && !slices.Contains(usable, f) {
-			others = append(others, f.name)
+		if f.flaw == sound && f.role != secret {
+			if all = append(all, f.column); !slices.Contains(usable, f) {
+				others = append(others, f.name)
+			}
 		}
 	}
+	_, differ := t.keys(all)
 	switch {
-	case len(others) > 0 && t.size > 0:
+	case differ && len(others) > 0 && t.size > 0:
 		return refusal(addr.NoKey, "The elements of "+s.name()+" differ only in what is edited in place ("+strings.Join(others, ", ")+").")
 	case len(usable) == 0 || t.size < 2:
 		return refusal(addr.NoKey, "No field of "+s.name()+" identifies an element.")

@@ -42,6 +42,9 @@ func TestKeysFromValues(t *testing.T) {
 		{"parts that collide when joined", `[{name = "a", role = "b:c"}, {name = "a:b", role = "c"}, {name = "a", role = "d"}]`, "duplicate-keys"},
 		{"a number and its text", `[1, "1"]`, "duplicate-keys"},
 		{"two spellings of one letter", `["\u00e9", "e\u0301"]`, "duplicate-keys"},
+		{"a port range", `[{protocol = "tcp", port_range_min = 1, port_range_max = 1}, {protocol = "tcp", port_range_min = 2, port_range_max = 2}]`, "protocol,port_range_min,port_range_max"},
+		{"a pair of unfamiliar fields", `[{vm = "a", disk = "x"}, {vm = "a", disk = "y"}, {vm = "b", disk = "x"}]`, "disk,vm"},
+		{"a mark that may spread", `coalescelist([{name = "a", pin = timestamp()}], [])`, "sensitive-key"},
 		{"only settings differ", `[{size = 1, enabled = true}, {size = 2, enabled = false}]`, "no-key"},
 		{"ids that are positions", `[{id = 0}, {id = 1}]`, "no-key"},
 		{"a null element", `["a", null]`, "no-key"},
@@ -70,6 +73,7 @@ func TestKeysWithoutValues(t *testing.T) {
 			"source,protocol,from_port",
 		},
 		{"a field that feeds a name", `type = any`, `name = var.items[count.index].short`, "short"},
+		{"elements for a secret argument", `type = list(string)`, `auth_token = var.items[count.index]`, "sensitive-key"},
 		{"nothing to go by", `type = any`, ``, "no-key"},
 		{"a sensitive variable", "type = list(string)\nsensitive = true", `input = var.items[count.index]`, "sensitive-key"},
 	} {
@@ -89,6 +93,19 @@ func TestIteratorNames(t *testing.T) {
 	} {
 		if got := iteratorFor(list, "gate"); got != want {
 			t.Errorf("an element of %s is named %s, want %s", list, got, want)
+		}
+	}
+}
+
+func TestComputedListsWithoutValues(t *testing.T) {
+	for list, want := range map[string]string{
+		`flatten([for zone in var.zones : [for n in range(var.copies) : zone]])`: "duplicate-keys",
+		`[for n in range(length(var.zones)) : n]`:                                "no-key",
+		`[for zone in var.zones : lower(zone)]`:                                  "local.items",
+	} {
+		text := "locals {\nitems = " + list + "\n}\nresource \"terraform_data\" \"x\" {\ncount = length(local.items)\ninput = local.items[count.index]\n}\n"
+		if got := outcome(t, text, true); got != want {
+			t.Errorf("%s: got %s, want %s", list, got, want)
 		}
 	}
 }

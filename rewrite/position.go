@@ -114,6 +114,9 @@ func (j *job) explainParallel() {
 			lists = append(lists, name)
 		}
 	}
+	if strings.HasPrefix(j.source.limit, "min(") && j.shape.kind == number {
+		j.Why += " The number no longer makes more instances than the list has elements."
+	}
 	if len(lists) > 0 {
 		j.Why += " Edit " + strings.Join(lists, " and ") + " in step with it."
 	}

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -48,12 +49,25 @@ func (j *job) checkExpansions() addr.Finding {
 		case expansion.Err != nil && !j.mayLack(scope):
 			return finding(addr.BrokenModule, "Its instances cannot be evaluated: %s.", expansion.Err)
 		case expansion.Symbol != nil:
-			if reason := j.unknown(scope, "The number of instances", expansion.Symbol); reason.Code != "" {
+			if reason := j.unknown(scope, "The number of instances", j.rootCause(scope, expansion.Symbol)); reason.Code != "" {
 				return reason
 			}
 		}
 	}
 	return addr.Finding{}
+}
+
+// rootCause follows a count that is unknown because another block's is.
+func (j *job) rootCause(scope *eval.Scope, symbol *eval.Symbol) *eval.Symbol {
+	for range maxAliases {
+		address, err := addr.Parse(symbol.Origin)
+		block := j.unit.Block(address.Block)
+		if err != nil || block == nil || len(address.Module) != len(scope.Path) || scope.Expand(block).Symbol == nil {
+			break
+		}
+		symbol = scope.Expand(block).Symbol
+	}
+	return symbol
 }
 
 // unknown gives the reason that an unknown value is to leave the block, if it is one.
@@ -100,7 +114,11 @@ func (j *job) checkSecrecy() addr.Finding {
 			return finding(addr.SensitiveKey, "A condition of the count is sensitive, which for_each does not allow.")
 		}
 	}
-	for name := range u.reach(parse(guarded(j.shape.guards, j.source.elements(j.source.list.text), "[]")).expr) {
+	if name, _ := callOf(u.resolve(j.source.list.expr)); name == "coalescelist" && slices.ContainsFunc(u.values(j.source.list.expr), mayBeSecret) {
+		return finding(addr.SensitiveKey, "%s holds a resource's attribute, and coalescelist makes the whole list sensitive if that is.", capital(j.source.name()))
+	}
+	repetition := parse(guarded(j.shape.guards, j.source.elements(j.source.list.text), "[]"))
+	for _, name := range slices.Sorted(maps.Keys(u.reach(repetition.expr))) {
 		if variable := u.variableNamed(name); u.Unseen && variable != nil && variable.Sensitive {
 			return finding(addr.SensitiveKey, "The instances rest on %s, which is sensitive.", name)
 		}
@@ -113,4 +131,14 @@ func (j *job) checkSecrecy() addr.Finding {
 		j.noteMovesNeeded()
 	}
 	return addr.Finding{}
+}
+
+// mayBeSecret reports a value that holds an attribute which a provider may declare sensitive.
+func mayBeSecret(value cty.Value) bool {
+	for _, part := range cty.DeepValues(value) {
+		if symbol, ok := eval.SymbolOf(part); ok && !meaningOf(symbol.Attribute).identifies() {
+			return true
+		}
+	}
+	return false
 }

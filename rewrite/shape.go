@@ -139,7 +139,7 @@ func (u *unit) lengthShape(list expression, size code) *shape {
 			return &shape{kind: length, list: l.list, size: size, guards: l.guards}
 		}
 	}
-	if inner, guards := u.orEmpty(list); len(guards) > 0 {
+	if inner, guards := u.orEmpty(u.resolve(list)); len(guards) > 0 && (nameUnder(list, "local") == "" || u.listsInstances(inner)) {
 		return u.lengthShape(inner, u.lengthOf(inner)).under(guards...)
 	}
 	name, args := callOf(u.resolve(list))

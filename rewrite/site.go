@@ -84,7 +84,7 @@ func readsModule(file *config.File, top *hclsyntax.Block) bool {
 	if file.Test {
 		return !slices.ContainsFunc(top.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "module" })
 	}
-	return top.Type != "moved" && top.Type != "removed" && top.Type != "terraform" && top.Type != "variable"
+	return top.Type != "moved" && top.Type != "removed" && top.Type != "terraform"
 }
 
 func (found *mentions) addBody(around site, body *hclsyntax.Body) {
@@ -122,7 +122,7 @@ func runsOnDestroy(block *hclsyntax.Block) bool {
 }
 
 func (found *mentions) addArgument(around site, attr *hclsyntax.Attribute) {
-	if attr.Name == "ignore_changes" {
+	if attr.Name == "ignore_changes" || around.top.Type == "variable" && len(around.path) == 0 {
 		return
 	}
 	var at *site

@@ -19,6 +19,8 @@ type source struct {
 	origins []expression
 	// mapping is the map that list holds the keys of, if it does.
 	mapping expression
+	// alias has the same element at each position as list does, if it is set.
+	alias expression
 	// factors are the lists that a product combines, outermost first.
 	factors []*source
 	// made reports a list that tfeach put together, which gets a local of its own.
@@ -51,6 +53,11 @@ func (j *job) listSource(list code) *source {
 	s := &source{list: list, origins: []expression{list.expr}, iterator: iteratorFor(nameOf(list.expr), j.fedName(list.expr))}
 	if s.mapping = argumentOf(j.unit.resolve(list.expr), "keys"); s.mapping != nil {
 		s.iterator = "key"
+	}
+	// Of a tuple, coalesce would convert the elements.
+	if name, args := callOf(j.unit.resolve(list.expr)); len(args) == 2 && isEmpty(args[1]) &&
+		(name == "try" || name == "coalesce" && j.unit.declaredType(args[0]).IsListType()) {
+		s.alias = args[0]
 	}
 	return s
 }
@@ -161,12 +168,14 @@ func (j *job) isIdentity(use use) bool {
 	f, list := useOfField(use.mention, r.node, nil), nameOf(r.list)
 	argument := meaningOf(f.argument)
 	switch {
+	case r.wraps && j.shape.kind == number && isPlacement(f.argument):
+		return false
 	case f.alone && (argument.role == naming || argument.identifies() && lastWord(f.argument) != "id" && meaningOf(list).role != qualifying):
 		return !j.unit.Unseen || !r.wraps || j.shape.kind == number
 	case f.field != "" && meaningOf(f.field).role == naming || f.field == "" && meaningOf(list).role == naming:
 		return !r.wraps || !j.unit.Unseen && !cosmetic(use.names())
 	default:
-		return j.shape.kind == number && related(nameOf(j.shape.size.expr), list)
+		return j.shape.kind == number && related(nameOf(j.shape.size.expr), list) && !(r.wraps && isPlacement(list))
 	}
 }
 
@@ -247,14 +256,14 @@ func (j *job) measured(list expression) *source {
 		if isMap && u.identity(r.list) == u.identity(list) {
 			// Before 0.12 a map with the keys 0, 1, ... often stood for a list.
 			s := j.listSource(parse("[for i in range(length(" + text + ")) : " + text + "[i]]"))
-			s.made, s.origins = true, []expression{list}
+			s.made, s.origins, s.alias = true, []expression{list}, list
 			return s
 		}
 		name, args := callOf(u.resolve(r.list))
 		if len(args) != 1 || u.identity(args[0]) != u.identity(list) {
 			continue
 		}
-		if name == "tolist" || name == "sort" || name == "reverse" {
+		if (name == "tolist" || name == "sort" || name == "reverse") && !j.readsDirectly(list) {
 			return j.listSource(u.code(r.list))
 		}
 		isMap = isMap || name == "keys" || name == "values"
@@ -267,6 +276,10 @@ func (j *job) measured(list expression) *source {
 		s.list = parse("tolist(" + text + ")")
 	}
 	return s
+}
+
+func (j *job) readsDirectly(list expression) bool {
+	return slices.ContainsFunc(j.uses, func(use use) bool { return use.read != nil && j.unit.identity(use.read.list) == j.unit.identity(list) })
 }
 
 // readsFieldsOf reports that a list is a local of its own, which the module treats as a list.

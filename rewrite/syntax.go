@@ -73,6 +73,18 @@ func wholeBlock(expr expression) (addr.Block, bool) {
 	return block, steps > 0 && steps == len(t)
 }
 
+// isEmpty reports [] and {}.
+func isEmpty(expr expression) bool {
+	switch e := unwrap(expr).(type) {
+	case *hclsyntax.TupleConsExpr:
+		return len(e.Exprs) == 0
+	case *hclsyntax.ObjectConsExpr:
+		return len(e.Items) == 0
+	default:
+		return false
+	}
+}
+
 // constant returns the value of an expression that reads nothing.
 func constant(expr expression) (cty.Value, bool) {
 	switch e := unwrap(expr).(type) {

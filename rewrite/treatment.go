@@ -127,7 +127,10 @@ func (j *job) treat(use use) treatment {
 			return treatment{purpose: sibling, text: text}
 		}
 	}
-	if !r.passes || j.wraps(r) {
+	if j.readsSecondPart(r) {
+		return treatment{purpose: parallel}
+	}
+	if !r.passes || j.wraps(r) || !j.inStep(r.list) {
 		return treatment{}
 	}
 	return j.treatParallel(r)
@@ -140,6 +143,18 @@ func (j *job) checksBounds(use use) bool {
 		return false
 	}
 	return slices.ContainsFunc([]expression{e.LHS, e.RHS}, func(side expression) bool { return argumentOf(j.unit.resolve(side), "length") != nil })
+}
+
+// readsSecondPart reports B[count.index - length(A)] under "count = length(A) + length(B)".
+func (j *job) readsSecondPart(r *read) bool {
+	position, offset := binaryOf(r.index, hclsyntax.OpSubtract)
+	if j.shape.kind != sum || nameUnder(position, "count") != "index" {
+		return false
+	}
+	u, first, second := j.unit, j.shape.parts[0], j.shape.parts[1]
+	skipped := u.shapeOf(offset)
+	return first.kind == length && second.kind == length && skipped.kind == length &&
+		u.identity(skipped.list) == u.identity(first.list) && u.identity(r.list) == u.identity(second.list)
 }
 
 // isLonePosition reports "flag ? 0 : count.index" under "count = flag ? 1 : N", which is always the position.
@@ -163,11 +178,7 @@ func (j *job) treatElement(r *read, s *source) (treatment, bool) {
 		return treatment{}, false
 	}
 	list := u.identity(s.list.expr)
-	if name, args := callOf(u.resolve(s.list.expr)); (name == "coalesce" || name == "try") && len(args) == 2 && u.code(args[1]).text == "[]" &&
-		u.identity(r.list) == u.identity(args[0]) && (name == "try" || u.declaredType(args[0]).IsListType()) {
-		return treatment{purpose: ownElement}, true
-	}
-	if u.identity(r.list) == list || u.code(r.list).id() == s.list.id() {
+	if u.identity(r.list) == list || u.code(r.list).id() == s.list.id() || s.alias != nil && u.identity(r.list) == u.identity(s.alias) {
 		return treatment{purpose: ownElement}, true
 	}
 	if p := u.project(r.list); u.identity(p.base) == list {
@@ -178,7 +189,12 @@ func (j *job) treatElement(r *read, s *source) (treatment, bool) {
 
 // siblingText returns the keyed spelling of a read of blocks that share this one's keys.
 func (j *job) siblingText(r *read) (string, bool) {
-	members, fallback := j.unit.siblingsIn(r.list)
+	list := r.list
+	// A read that must succeed shows that a guard around the list holds.
+	if inner, guards := j.unit.orEmpty(j.unit.resolve(list)); len(guards) > 0 && r.certain() {
+		list = inner
+	}
+	members, fallback := j.unit.siblingsIn(list)
 	var texts []string
 	for _, m := range members {
 		other := j.unit.converted(m.block)

@@ -38,7 +38,7 @@ var vocabulary = map[role][]string{
 		kind namespace project direction action method permission scope subnet network vpc family category level self
 		subnet_id zone_id vpc_id project_id network_id zone_name region_name group_name subnet_name network_name vpc_name key_name
 		image_id ami_id kms_key_id number priority`),
-	setting: strings.Fields(`size count enabled enable ttl weight timeout interval version memory cpu cpus ram disk capacity min max limit
+	setting: strings.Fields(`size count enabled enable ttl weight timeout interval version memory cpu cpus ram capacity min max limit
 		instance_type machine_type instance_class volume_type image ami sku flavor days seconds gb mb replicas retention threshold
 		value index position order`),
 	prose: strings.Fields(`description desc comment note message summary text body content remark reason purpose json document
@@ -92,6 +92,9 @@ func meaningOf(name string) meaning {
 		if !ok {
 			continue
 		}
+		if m.role == setting && isPort(name) {
+			break
+		}
 		if take < len(words) {
 			m.rank += len(meanings)
 			// The id or key of something else, such as policy_id, need not name this object.
@@ -100,6 +103,9 @@ func meaningOf(name string) meaning {
 			}
 		}
 		return m
+	}
+	if isPort(name) {
+		return meanings["port"]
 	}
 	return meaning{role: unrecognised}
 }
@@ -111,6 +117,8 @@ func singular(word string) string {
 		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(word, suffix) })
 	}
 	switch {
+	case ends("indices"):
+		return word[:len(word)-4] + "ex"
 	case ends("ies"):
 		return word[:len(word)-3] + "y"
 	case ends("sses", "xes", "ches", "shes", "aliases", "statuses") && !ends("caches"):
@@ -121,6 +129,15 @@ func singular(word string) string {
 		return strings.TrimSuffix(word, "s")
 	}
 }
+
+// isPlacement reports the name of something that instances are spread over in turn.
+func isPlacement(name string) bool {
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool {
+		return slices.Contains([]string{"zone", "az", "region", "location", "subnet", "subnetwork", "datastore"}, singular(word))
+	})
+}
+
+func isPort(name string) bool { return slices.Contains(wordsOf(name), "port") }
 
 // cosmetic reports that an argument only labels or describes its object.
 func cosmetic(names []string) bool {

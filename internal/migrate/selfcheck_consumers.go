@@ -155,6 +155,9 @@ func eachShift(before, after cty.Value, report func(addr.Instance)) {
 	a, _ := eval.SymbolOf(before)
 	b, _ := eval.SymbolOf(after)
 	switch {
+	case a != nil && a.Instance != nil && after == cty.NilVal:
+		// The pick was of the last position, which is gone.
+		report(*a.Instance)
 	case a != nil && b != nil:
 		if a.Instance == nil || b.Instance == nil || a.Instance.Block != b.Instance.Block || len(a.Instance.Module) != len(b.Instance.Module) {
 			return
