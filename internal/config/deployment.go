@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,6 +25,10 @@ type discovery struct {
 	given []string
 	// chosen is the workspace that the command line picks, or "".
 	chosen string
+	// absent is the chosen workspace, if the local backend has none of that name.
+	absent string
+	// Of the files that are not auto-loaded, layers lie under every deployment, and each of the others belongs to one.
+	layers, others []string
 }
 
 // Deployments returns the deployments of a root module. remoteWorkspaces holds
@@ -59,13 +64,52 @@ func (d *discovery) findWorkspaces(remote []string) {
 		declared, _ := d.file(path).count(d.root)
 		return declared == 0 && !d.file(path).opaque()
 	})
-	if d.chosen = cmp.Or(d.opts.Workspace, os.Getenv("TF_WORKSPACE")); d.chosen == "" && len(d.given) > 0 {
+	d.workspaces = sortedSet(append(d.workspaces, defaultWorkspace))
+	d.chosen = cmp.Or(d.opts.Workspace, os.Getenv("TF_WORKSPACE"))
+	if d.chosen != "" && !slices.Contains(d.workspaces, d.chosen) {
+		d.workspaces = sortedSet(append(d.workspaces, d.chosen))
+		if !d.storage.remote {
+			d.absent = d.chosen
+		}
+	}
+	if len(d.Settings.deployments[d.root.Dir]) == 0 {
+		d.findVarFiles()
+	}
+	if d.chosen == "" && len(d.given) > 0 {
 		d.chosen = d.storage.current
 		for _, path := range d.given {
 			d.chosen = cmp.Or(d.workspaceOf(path), d.chosen)
 		}
 	}
-	d.workspaces = sortedSet(append(d.workspaces, defaultWorkspace, cmp.Or(d.chosen, defaultWorkspace)))
+	d.workspaces = sortedSet(append(d.workspaces, cmp.Or(d.chosen, defaultWorkspace)))
+}
+
+// findVarFiles tells the layers from the other files. A layer given as the only --var-file chooses no workspace.
+func (d *discovery) findVarFiles() {
+	isLayer := func(path string) bool {
+		workspace := d.workspaceOf(path)
+		unused := workspace == defaultWorkspace && len(d.workspaces) > 1 && !d.storage.remote && d.storage.localState(workspace) == ""
+		return namedLikeLayer(path, d.root.Dir) && (workspace == "" || unused)
+	}
+	all := d.varFiles()
+	if d.others = slices.DeleteFunc(slices.Clone(all), isLayer); len(d.others) == 0 {
+		d.others = all
+		return
+	}
+	d.layers = slices.DeleteFunc(all, func(path string) bool { return !isLayer(path) })
+	if d.chosen == "" && len(d.workspaces) > 1 && !slices.ContainsFunc(d.given, func(path string) bool { return !slices.Contains(d.layers, path) }) {
+		d.given = nil
+	}
+}
+
+// over returns a deployment's own files, after the layers that lie under them. A layer in another deployment's folder is not one of those.
+func (d *discovery) over(own ...string) []string {
+	layers := slices.DeleteFunc(slices.Clone(d.layers), func(layer string) bool {
+		dir := filepath.Dir(layer)
+		inside := func(path string) bool { return within(dir, path) }
+		return len(own) > 0 && !slices.ContainsFunc(own, inside) && slices.ContainsFunc(d.others, inside)
+	})
+	return append(layers, own...)
 }
 
 // workspaceOf returns the workspace that a variable file, or else its folder, is named after.
@@ -91,12 +135,12 @@ func (d *discovery) varFiles() []string {
 		declared, undeclared := d.file(path).count(d.root)
 		return !d.file(path).encrypted && declared <= undeclared
 	})
-	return append(below, beside...)
+	return sortedSet(slices.Concat(below, beside, d.loose().byRoot[d.root.Dir]))
 }
 
 func (d *discovery) discover() []Deployment {
 	paired := map[string][]string{}
-	for _, path := range d.varFiles() {
+	for _, path := range d.others {
 		paired[d.workspaceOf(path)] = append(paired[d.workspaceOf(path)], path)
 	}
 	var found []Deployment
@@ -104,15 +148,17 @@ func (d *discovery) discover() []Deployment {
 		hasState := d.storage.remote || d.storage.localState(workspace) != ""
 		switch {
 		case workspace == d.chosen && len(d.given) > 0:
-			found = append(found, d.deployment(workspace, workspace, nil, cty.NilVal, d.given))
+			found = append(found, d.deployment(workspace, workspace, nil, d.given))
 		case len(paired[workspace]) > 0:
-			deployment := d.deployment(workspace, workspace, paired[workspace], cty.NilVal, nil)
+			deployment := d.deployment(workspace, workspace, d.over(paired[workspace]...), nil)
 			deployment.Hidden = d.conflict(paired[workspace])
 			found = append(found, deployment)
 		case workspace == defaultWorkspace:
 			found = append(found, d.inDefault(paired[""], hasState)...)
 		case hasState || workspace == d.chosen:
-			found = append(found, d.deployment(workspace, workspace, nil, cty.NilVal, nil))
+			deployment := d.deployment(workspace, workspace, d.over(), nil)
+			deployment.Inherits = !deployment.Chosen || len(deployment.Vars) == 0
+			found = append(found, deployment)
 		}
 	}
 	if len(paired[defaultWorkspace]) > 0 && d.chosen == "" {
@@ -120,7 +166,7 @@ func (d *discovery) discover() []Deployment {
 		d.share(found, defaultWorkspace)
 	}
 	if len(found) == 0 {
-		found = append(found, d.deployment(d.storage.current, d.storage.current, nil, cty.NilVal, nil))
+		found = append(found, d.deployment(d.storage.current, d.storage.current, nil, nil))
 	}
 	return found
 }
@@ -133,10 +179,13 @@ func (d *discovery) inDefault(unpaired []string, hasState bool) []Deployment {
 		return nil
 	}
 	found := d.ofTheirOwn(unpaired)
-	plain := d.deployment(defaultWorkspace, defaultWorkspace, nil, cty.NilVal, nil)
+	plain := d.deployment(defaultWorkspace, defaultWorkspace, nil, nil)
 	// With defaults alone, a root that has a backend and files for it is unlikely to be run without one.
 	plausible := d.complete(plain) && (!d.storage.remote || len(autoLoaded(d.root.Dir)) > 0)
-	if inUse && (len(found) == 0 || plausible) {
+	switch {
+	case inUse && len(found) == 0:
+		return []Deployment{d.deployment(defaultWorkspace, defaultWorkspace, d.over(), nil)}
+	case inUse && plausible:
 		found = slices.Insert(found, 0, plain)
 	}
 	d.share(found, defaultWorkspace)
@@ -158,17 +207,22 @@ func (d *discovery) ofTheirOwn(paths []string) []Deployment {
 		} else if stems[name] > 1 {
 			name = folder + "-" + name
 		}
-		found = append(found, d.deployment(name, defaultWorkspace, []string{path}, cty.NilVal, nil))
+		found = append(found, d.deployment(name, defaultWorkspace, d.over(path), nil))
 	}
 	return found
 }
 
-func (d *discovery) deployment(name, workspace string, own []string, vars cty.Value, given []string) Deployment {
+func (d *discovery) deployment(name, workspace string, own, given []string) Deployment {
+	return d.filled(name, workspace, workspace == d.chosen, own, cty.NilVal, given)
+}
+
+// filled returns a deployment with its values. Where the command line chooses one, --var is for that one only.
+func (d *discovery) filled(name, workspace string, chosen bool, own []string, vars cty.Value, given []string) Deployment {
 	deployment := Deployment{
-		Root: d.root.Dir, Dir: d.root.Dir, Name: name, Workspace: workspace, Chosen: workspace == d.chosen,
+		Root: d.root.Dir, Dir: d.root.Dir, Name: name, Workspace: workspace, Chosen: chosen, Absent: workspace == d.absent,
 		StateFile: d.storage.localState(workspace), Remote: d.storage.remote, Initialised: d.storage.initialised,
 	}
-	d.fill(&deployment, own, vars, given)
+	d.fill(&deployment, own, vars, given, chosen || d.chosen == "")
 	return deployment
 }
 
@@ -209,8 +263,8 @@ func (d *discovery) fromSettings(listed []listedDeployment) []Deployment {
 		if chosen {
 			given = slices.DeleteFunc(slices.Clone(d.given), func(path string) bool { return slices.Contains(l.VarFiles, path) })
 		}
-		deployment := d.deployment(l.Name, workspace, l.VarFiles, l.Vars, given)
-		deployment.Listed, deployment.Chosen = true, chosen
+		deployment := d.filled(l.Name, workspace, chosen, l.VarFiles, l.Vars, given)
+		deployment.Listed = true
 		if l.State != "" {
 			deployment.StateFile, deployment.Remote = l.State, false
 			if !isState(l.State) {
@@ -233,18 +287,24 @@ func (d *discovery) fromSettings(listed []listedDeployment) []Deployment {
 // finish fills in what depends on all the deployments of the root.
 func (d *discovery) finish(found []Deployment) {
 	var unclaimed string
-	for _, path := range d.storage.localStates(d.root.Dir) {
+	for _, path := range slices.Concat(d.outlyingStates(found), d.storage.localStates(d.root.Dir)) {
 		if !slices.ContainsFunc(found, func(other Deployment) bool { return other.StateFile == path }) {
 			unclaimed = fmt.Sprintf("No known deployment accounts for the state in %s.", d.describe(path))
 		}
 	}
 	sample := !d.deployed(d.root.Dir) && !slices.ContainsFunc(d.paths, func(path string) bool { return !d.isSampleOf(path, d.root.Dir) })
-	taken := map[string]bool{}
+	taken, claimed := map[string]bool{}, map[string]bool{}
+	for _, path := range slices.Concat(d.layers, d.others, d.given) {
+		claimed[path] = true
+	}
 	for i := range found {
 		deployment := &found[i]
 		deployment.Sample = sample
 		if !deployment.Listed {
-			deployment.Hidden = cmp.Or(d.storage.hidden, deployment.Hidden, extraArguments())
+			deployment.Hidden = cmp.Or(d.storage.hidden, deployment.Hidden, d.conflict(d.sharedBy(deployment)), extraArguments())
+		}
+		if !deployment.Listed && (!deployment.Chosen || len(d.given) == 0) {
+			deployment.Strays = d.strays(deployment, claimed)
 		}
 		deployment.Hidden = cmp.Or(deployment.Hidden, unclaimed)
 		name := unsafeInName.ReplaceAllString(deployment.Name, "-")
@@ -257,6 +317,37 @@ func (d *discovery) finish(found []Deployment) {
 			deployment.Name = ""
 		}
 	}
+}
+
+// sharedBy returns the layers that were found for a deployment, and so have no known order.
+func (d *discovery) sharedBy(deployment *Deployment) []string {
+	return slices.DeleteFunc(slices.Clone(deployment.VarFiles), func(path string) bool {
+		return !slices.Contains(d.layers, path) || deployment.Chosen && len(d.given) > 0
+	})
+}
+
+// outlyingStates returns the states that only -state would use: those in the
+// root's subfolders, and those beside the variable files of its deployments.
+func (d *discovery) outlyingStates(found []Deployment) []string {
+	if d.storage.remote || len(found) == 0 || found[0].Listed {
+		return nil
+	}
+	outlying := func(dir string, entry fs.DirEntry) bool {
+		return dir != d.root.Dir && filepath.Ext(entry.Name()) == ".tfstate" && isState(filepath.Join(dir, entry.Name()))
+	}
+	paths := filesBelow(d.root.Dir, d.root.Dir, outlying)
+	for _, deployment := range found {
+		for _, file := range deployment.VarFiles {
+			dir := filepath.Dir(file)
+			entries, _ := os.ReadDir(dir) // the file's own diagnostics cover a failure
+			for _, entry := range entries {
+				if outlying(dir, entry) && d.modules[dir] == nil {
+					paths = append(paths, filepath.Join(dir, entry.Name()))
+				}
+			}
+		}
+	}
+	return paths
 }
 
 // extraArguments says in a sentence which environment variable gives the engine values that tfeach does not read.

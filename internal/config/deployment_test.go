@@ -38,7 +38,7 @@ func digest(d Deployment) string {
 	}
 	flags := map[string]bool{
 		"state": d.StateFile != "", "remote": d.Remote, "hidden": d.Hidden != "", "unreadable": d.Unreadable != "",
-		"listed": d.Listed, "chosen": d.Chosen, "sample": d.Sample, "initialised": d.Initialised,
+		"listed": d.Listed, "chosen": d.Chosen, "sample": d.Sample, "stray": len(d.Strays) > 0, "inherits": d.Inherits, "absent": d.Absent, "initialised": d.Initialised,
 	}
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
 		if flags[flag] {
@@ -104,7 +104,40 @@ func TestDeployments(t *testing.T) {
 			want: []string{"@default"},
 		},
 		"sibling folder":           {files: fullBackend + "-- env/a.tfvars --\nq = [1]\n", want: []string{"@default q=[1] remote"}},
-		"ambiguous sibling folder": {files: "-- env/a.tfvars --\nq = [1]\n-- other/main.tf --\n", want: []string{"@default"}},
+		"ambiguous sibling folder": {files: "-- env/a.tfvars --\nq = [1]\n-- other/main.tf --\n", want: []string{"@default stray"}},
+		"files named after the root": {
+			files: workspaces + "-- db/main.tf --\nvariable \"q\" {}\n-- env/dev/app.tfvars --\nq = [1]\n-- env/dev/db.tfvars --\nq = [2]\n-- vars/app/prod.tfvars --\nq = [3]\n",
+			want:  []string{"dev@dev q=[1] state", "prod@prod q=[3] state"},
+		},
+		"two roots of that name": {
+			files: "-- old/app/main.tf --\nvariable \"q\" {}\n-- env/app.tfvars --\nq = [1]\n", want: []string{"@default stray"},
+		},
+		"--var is for the chosen workspace": {
+			files: workspaces + "-- app/prod.tfvars --\nq = [1]\n", opts: Options{Workspace: "dev", Vars: []VarArg{{Assignment: "q=[2]"}}},
+			want: []string{"dev@dev q=[2] chosen state", "prod@prod q=[1] state"},
+		},
+		"--var for all workspaces": {
+			files: workspaces + "-- app/prod.tfvars --\nq = [1]\n", opts: Options{Vars: []VarArg{{Assignment: "q=[2]"}}},
+			want: []string{"dev@dev q=[2] inherits state", "prod@prod q=[2] state stray"},
+		},
+		"no such workspace": {opts: Options{Workspace: "prdo"}, want: []string{"@prdo absent chosen inherits"}},
+		"a layer": {
+			files: envFiles + workspaces + "-- app/env/common.tfvars --\nq = [0]\ns = 0\n",
+			want:  []string{`dev@dev q=["d"] s=0 state`, `prod@prod q=["p"] s=0 state`},
+		},
+		"a layer chooses no workspace": {
+			files: envFiles + workspaces + "-- app/env/default.tfvars --\ns = 0\n", opts: Options{Vars: []VarArg{{File: "app/env/default.tfvars"}}},
+			want: []string{`dev@dev q=["d"] s=0 state`, `prod@prod q=["p"] s=0 state`},
+		},
+		"a layer under files of their own": {
+			files: fullBackend + "-- app/eu/a.tfvars --\nq = [1]\n-- app/eu/base.tfvars --\ns = 1\n-- app/us/b.tfvars --\nq = [2]\n",
+			want:  []string{"a@default q=[1] s=1 hidden remote", "b@default q=[2] hidden remote"},
+		},
+		"a state beside a file": {
+			files: "-- db/main.tf --\n-- env/app.tfvars --\nq = [1]\n-- env/app.tfstate --\n{}",
+			want:  []string{"default@default hidden", "app@default q=[1] hidden"},
+		},
+		"a state in a subfolder": {files: "-- app/states/prod.tfstate --\n{}", want: []string{"@default hidden"}},
 		"ignored file": {
 			files: "-- .gitignore --\n*.tfvars\n-- app/terraform.tfvars --\ns = 1\n", want: []string{"@default s=1(private)"},
 		},
@@ -119,7 +152,7 @@ func TestDeployments(t *testing.T) {
 		},
 		"local backend": {
 			files: "-- app/b.tf --\nterraform {\nbackend \"local\" {\npath = \"../s.json\"\nworkspace_dir = \"w\"\n}\n}\n-- s.json --\n{}\n-- app/w/a/terraform.tfstate --\n{}",
-			want:  []string{"a@a state", "default@default state"},
+			want:  []string{"a@a inherits state", "default@default state"},
 		},
 		"stray state": {files: "-- app/prod.tfstate --\n{}", want: []string{"@default hidden"}},
 		"remote workspaces": {

@@ -93,6 +93,7 @@ type search struct {
 	visited map[string]bool
 	// unitFiles holds every terragrunt.hcl.
 	unitFiles []string
+	varFiles  []string
 
 	mu          sync.Mutex
 	done, total int
@@ -117,6 +118,11 @@ func (s *search) find(ctx context.Context, top string, selected bool) []string {
 		}
 		if i := slices.IndexFunc(entries, isUnitFile); i >= 0 {
 			s.unitFiles = append(s.unitFiles, filepath.Join(dir, entries[i].Name()))
+		}
+		for _, entry := range entries {
+			if holdsValues(entry) {
+				s.varFiles = append(s.varFiles, filepath.Join(dir, entry.Name()))
+			}
 		}
 		below := subfolders(dir, entries)
 		if s.git.ignores(top) {

@@ -52,6 +52,7 @@ type Tree struct {
 	// cutShort reports that the search for callers reached MaxSearchedFolders.
 	cutShort  bool
 	manifests sync.Map
+	loose     func() looseFiles
 }
 
 // Open finds and summarises every module of the tree that encloses the paths.
@@ -86,6 +87,8 @@ func Open(ctx context.Context, opts Options) (*Tree, error) {
 	if err := s.parse(ctx, others); err != nil {
 		return nil, err
 	}
+	varFiles, unitFiles := s.varFiles, s.unitFiles
+	t.loose = sync.OnceValue(func() looseFiles { return t.indexLooseFiles(varFiles, unitFiles) })
 	t.link(units)
 	if err := t.selectModules(named, units); err != nil {
 		return nil, err

@@ -150,6 +150,12 @@ type Deployment struct {
 	Chosen bool
 	// Hidden says, in a sentence, why further states or values may exist. It is empty if none can.
 	Hidden string
+	// Strays maps a root variable to a file that gives it another value, and that may be this deployment's after all.
+	Strays map[string]string
+	// Inherits marks a named workspace that has no values of its own.
+	Inherits bool
+	// Absent reports that the local backend has no such workspace.
+	Absent bool
 	// Sample marks an example or test root with no backend and no state.
 	Sample bool
 	// Unreadable says, in a sentence, which of its variable files cannot be read, such as an encrypted one.

@@ -13,11 +13,12 @@ import (
 
 // FillUnit sets the values of a Terragrunt unit from what terragrunt passes to
 // the engine. inputs go through the environment, and so rank below everything
-// else. arguments are those of its extra_arguments, with absolute paths.
-func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, arguments []VarArg) hcl.Diagnostics {
+// else. arguments are those of its extra_arguments, with absolute paths;
+// private judges the value of a -var among them.
+func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, arguments []VarArg, private func(text string) bool) hcl.Diagnostics {
 	r := &valueReader{Tree: t, root: root, files: map[string]*varFile{}}
 	var usual Deployment
-	r.fill(&usual, nil, cty.NilVal, nil)
+	r.fill(&usual, nil, cty.NilVal, nil, true)
 
 	d.Values = map[string]Input{}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
@@ -44,9 +45,9 @@ func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, ar
 			r.setFile(d, path)
 		}
 	}
-	assign := func(assignment string, private bool) {
+	assign := func(assignment string, own bool) {
 		if name, text, _ := strings.Cut(assignment, "="); root.Variables[name] != nil {
-			r.setText(d, name, text, "-var "+name, private)
+			r.setText(d, name, text, "-var "+name, own && private(text))
 		}
 	}
 	for _, argument := range arguments {

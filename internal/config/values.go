@@ -51,6 +51,11 @@ func (t *Tree) CheckVars() error {
 	return nil
 }
 
+// assigns reports whether a --var sets a variable.
+func (t *Tree) assigns(name string) bool {
+	return slices.ContainsFunc(t.opts.Vars, func(arg VarArg) bool { return strings.HasPrefix(arg.Assignment, name+"=") })
+}
+
 // givenVarFiles returns the --var-file arguments, less those that lie in another root of the selection and so are meant for it.
 func (t *Tree) givenVarFiles(root string) []string {
 	var paths []string
@@ -105,8 +110,8 @@ func (r *valueReader) report(diags hcl.Diagnostics) {
 
 // fill sets a deployment's values in the engine's order: the environment, the
 // auto-loaded files, its own files and vars, and the command line. Of the
-// --var-file arguments it takes those in given.
-func (r *valueReader) fill(d *Deployment, own []string, vars cty.Value, given []string) {
+// --var-file arguments it takes those in given, and it takes --var if assigned is set.
+func (r *valueReader) fill(d *Deployment, own []string, vars cty.Value, given []string, assigned bool) {
 	d.Values = map[string]Input{}
 	for _, name := range slices.Sorted(maps.Keys(r.root.Variables)) {
 		if text, set := os.LookupEnv("TF_VAR_" + name); set {
@@ -128,7 +133,7 @@ func (r *valueReader) fill(d *Deployment, own []string, vars cty.Value, given []
 		d.Sources = append(d.Sources, SettingsFile)
 	}
 	for _, arg := range r.opts.Vars {
-		if name, text, found := strings.Cut(arg.Assignment, "="); found && r.root.Variables[name] != nil {
+		if name, text, found := strings.Cut(arg.Assignment, "="); found && assigned && r.root.Variables[name] != nil {
 			r.setText(d, name, text, "--var "+name, false)
 			assignments[name] = text
 		} else if arg.File != "" && slices.Contains(given, r.varFilePath(arg)) {

@@ -134,8 +134,29 @@ func (f *varFile) opaque() bool { return f.encrypted || f.diags != nil }
 
 var sampleName = regexp.MustCompile(`(?i)(^|[._-])(examples?|samples?|template|tmpl|tpl|dist)($|[._-])`)
 
+// holdsValues reports a variable file that is not a sample.
+func holdsValues(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return isVarFile(name) && !entry.IsDir() && name[0] != '.' && !sampleName.MatchString(name)
+}
+
+var layerName = regexp.MustCompile(`(?i)^_?(common|shared|globals?|defaults?|base)$`)
+
+// namedLikeLayer reports whether a file, or a folder of its own, is named for values that all environments share.
+func namedLikeLayer(path, root string) bool {
+	dir := filepath.Dir(path)
+	return layerName.MatchString(varFileStem(path)) && varFileStem(path) != filepath.Base(root) ||
+		!within(dir, root) && layerName.MatchString(filepath.Base(dir)) && filepath.Base(dir) != filepath.Base(root)
+}
+
 // varFilesBelow returns the variable files under top that belong to no other module or unit. Git-ignored ones count.
 func varFilesBelow(top, root string) []string {
+	return filesBelow(top, root, func(dir string, entry fs.DirEntry) bool {
+		return holdsValues(entry) && (dir != root || !isAutoLoaded(entry.Name()))
+	})
+}
+
+func filesBelow(top, root string, wanted func(dir string, entry fs.DirEntry) bool) []string {
 	var paths []string
 	walk(top, MaxSearchedFolders, func(dir string) []string {
 		entries, _ := os.ReadDir(dir)
@@ -143,9 +164,8 @@ func varFilesBelow(top, root string) []string {
 			return nil
 		}
 		for _, entry := range entries {
-			name := entry.Name()
-			if isVarFile(name) && !entry.IsDir() && name[0] != '.' && !sampleName.MatchString(name) && (dir != root || !isAutoLoaded(name)) {
-				paths = append(paths, filepath.Join(dir, name))
+			if wanted(dir, entry) {
+				paths = append(paths, filepath.Join(dir, entry.Name()))
 			}
 		}
 		// env/test is an environment, but test beside the module's own files is not.

@@ -78,7 +78,8 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 			inputs[name] = config.Input{Value: cty.StringVal(text), Private: !public.spell(cty.StringVal(text))}
 		}
 	}
-	return r.tree.FillUnit(&d.Deployment, root, inputs, unitArguments(unit, d.Dir, root.Dir)), nil
+	private := func(text string) bool { return !public.spell(cty.StringVal(text)) }
+	return r.tree.FillUnit(&d.Deployment, root, inputs, unitArguments(unit, d.Dir, root.Dir), private), nil
 }
 
 // readUnit pulls a unit's state. Where its backend has several workspaces and its

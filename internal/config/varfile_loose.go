@@ -1,0 +1,100 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// looseFiles indexes the variable files of the work tree that lie in no module or unit.
+type looseFiles struct {
+	// byRoot holds the files that are named after a root, and set its variables.
+	byRoot map[string][]string
+	// byVariable holds the rest, under each variable that they set.
+	byVariable map[string][]*varFile
+}
+
+func (t *Tree) indexLooseFiles(paths, unitFiles []string) looseFiles {
+	index := looseFiles{map[string][]string{}, map[string][]*varFile{}}
+	units := map[string]bool{}
+	for _, file := range unitFiles {
+		units[filepath.Dir(file)] = true
+	}
+	roots := map[string][]string{}
+	for _, dir := range slices.Sorted(maps.Keys(t.modules)) {
+		if t.isRoot(dir) {
+			roots[filepath.Base(dir)] = append(roots[filepath.Base(dir)], dir)
+		}
+	}
+	for _, path := range sortedSet(paths) {
+		owner := ""
+		for dir := range upwards(filepath.Dir(path)) {
+			if t.modules[dir] != nil || units[dir] {
+				owner = dir
+				break
+			}
+		}
+		// The subfolders of a module may also serve the roots below it.
+		if owner == filepath.Dir(path) || owner != "" && t.rootsBelow[owner] < 2 {
+			continue
+		}
+		file := readVarFile(path)
+		if root := t.namesake(file, roots); root != "" && (owner == "" || within(owner, root)) {
+			index.byRoot[root] = append(index.byRoot[root], path)
+		} else if owner == "" {
+			for name := range file.values {
+				index.byVariable[name] = append(index.byVariable[name], file)
+			}
+		}
+	}
+	return index
+}
+
+// namesake returns the one root that a file, or else the nearest of its folders, is named after.
+func (t *Tree) namesake(file *varFile, roots map[string][]string) string {
+	for step := range upwards(file.path) {
+		if step == t.Base {
+			break
+		}
+		fitting := slices.DeleteFunc(slices.Clone(roots[varFileStem(step)]), func(root string) bool {
+			declared, _ := file.count(t.Load(root))
+			return within(step, root) || declared == 0 && !file.opaque()
+		})
+		if len(fitting) == 1 {
+			return fitting[0]
+		} else if len(fitting) > 1 {
+			break
+		}
+	}
+	return ""
+}
+
+// strays returns Deployment.Strays. claimed holds the files that the root's deployments account for.
+func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[string]string {
+	strays := map[string]string{}
+	for name, variable := range d.root.Variables {
+		value := variable.Default
+		if input, set := deployment.Values[name]; set {
+			value = input.Value
+		}
+		files := slices.DeleteFunc(slices.Clone(d.loose().byVariable[name]), func(file *varFile) bool { return claimed[file.path] })
+		if d.assigns(name) && (d.chosen == "" || deployment.Chosen) {
+			files = nil
+			// A --var that reaches several workspaces may have been meant for one.
+			if d.chosen == "" && len(d.workspaces) > 1 {
+				for _, path := range deployment.VarFiles {
+					files = append(files, d.file(path))
+				}
+			}
+		}
+		for _, file := range files {
+			if other, set := file.values[name]; set && (value == cty.NilVal || !other.RawEquals(value)) {
+				strays[name] = relative(d.Base, file.path)
+				break
+			}
+		}
+	}
+	return strays
+}
