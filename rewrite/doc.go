@@ -6,7 +6,7 @@
 //
 // A count is read, through locals, as guards and a number (shape.go). A source
 // is a list that has one element for each instance wherever the guards hold
-// (source.go), and a key is an expression over one element that is known,
+// (source.go, measure.go), and a key is an expression over one element that is known,
 // public and unique in every scope (key.go). Then
 //
 //	for_each = GUARDS ? { for i, e in SOURCE : KEY => i } : {}
@@ -19,7 +19,7 @@
 // Every other form (form.go) is this one with a part left out, under a
 // condition that makes the two equal: each.value can hold the element where
 // only the element is read, and a sibling can be read by key where both blocks
-// make their keys from one source in one way (position.go).
+// make their keys from one source in one way (treatment.go).
 //
 // A reference to the whole block reads the instances in the order of the source,
 // which is their old order (reference.go). Where the engine takes only an

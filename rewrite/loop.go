@@ -259,7 +259,8 @@ func (j *job) rekeyedLoop() string {
 		}
 		return u.current(u.code(expr).text, l.index, item)
 	}
-	names, list, key := item, "", j.keyText(item)
+	names, key := item, j.keyText(item)
+	var list string
 	if over := j.loopsOver(); over != nil && j.origin == positional {
 		names, list, key = "key, "+item, over.Addr.String(), "key"
 	} else if list = parse(u.current(u.code(l.list).text)).branch(); l.readsIndex() {

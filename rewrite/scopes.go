@@ -135,8 +135,9 @@ func (j *job) checkSecrecy() addr.Finding {
 
 // mayBeSecret reports a value that holds an attribute which a provider may declare sensitive.
 func mayBeSecret(value cty.Value) bool {
-	for _, part := range cty.DeepValues(value) {
-		if symbol, ok := eval.SymbolOf(part); ok && !meaningOf(symbol.Attribute).identifies() {
+	for path, part := range cty.DeepValues(value) {
+		// An unknown list or element is judged as a key.
+		if symbol, ok := eval.SymbolOf(part); ok && len(path) > 1 && !meaningOf(symbol.Attribute).identifies() {
 			return true
 		}
 	}

@@ -128,9 +128,9 @@ func parse(text string) code {
 }
 
 // id is the same for two spellings that differ only in layout.
-func (c code) id() string { return strings.TrimSpace(layout.Replace(c.text)) }
+func (c code) id() string { return strings.TrimSpace(spacing.Replace(c.text)) }
 
-var layout = strings.NewReplacer(", ", ",", "( ", "(", " )", ")", "\r", "", "\n", "", "\t", "", "  ", "")
+var spacing = strings.NewReplacer(", ", ",", "( ", "(", " )", ")", "\r", "", "\n", "", "\t", "", "  ", "")
 
 // operand returns the text, in parentheses where an operator next to it could split it.
 func (c code) operand() string {
