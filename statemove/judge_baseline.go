@@ -3,7 +3,12 @@ package statemove
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"reflect"
 	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // Beyond returns the effects of p that a plan of the original code does not
@@ -40,6 +45,58 @@ func (p *Plan) Beyond(original *Plan) []Effect {
 		}
 	}
 	return extra
+}
+
+// Destructive returns the effects that end an object. With no plan of the
+// original to compare with, only the others can pass for a pending edit.
+func (p *Plan) Destructive() []Effect {
+	return slices.DeleteFunc(slices.Clone(p.Effects), func(e Effect) bool { return !e.destroys() || strings.HasPrefix(e.Address, "output.") })
+}
+
+// Steady returns p, less the values that differ in another plan of the same code. Those become unknown.
+func (p *Plan) Steady(again *Plan) *Plan {
+	others := map[string]*tfjson.Change{}
+	for _, effect := range again.Effects {
+		others[effect.Address] = effect.change
+	}
+	steady := *p
+	steady.Effects = slices.Clone(p.Effects)
+	for i, effect := range p.Effects {
+		if other := others[effect.Address]; other != nil {
+			change := *effect.change
+			change.AfterUnknown = unsteady(change.After, other.After, change.AfterUnknown)
+			steady.Effects[i].change = &change
+		}
+	}
+	return &steady
+}
+
+// unsteady returns the after_unknown of a, with true wherever b differs.
+func unsteady(a, b, unknown any) any {
+	if unknown == true || reflect.DeepEqual(a, b) {
+		return unknown
+	}
+	switch a := a.(type) {
+	case map[string]any:
+		if b, ok := b.(map[string]any); ok {
+			known, _ := unknown.(map[string]any)
+			mask := map[string]any{}
+			maps.Copy(mask, known)
+			for name := range a {
+				mask[name] = unsteady(a[name], b[name], mask[name])
+			}
+			return mask
+		}
+	case []any:
+		if b, ok := b.([]any); ok && len(a) == len(b) {
+			mask := make([]any, len(a))
+			for i := range a {
+				mask[i] = unsteady(a[i], b[i], elementOf(unknown, i))
+			}
+			return mask
+		}
+	}
+	return true
 }
 
 func (e Effect) destroys() bool {

@@ -24,6 +24,7 @@ type State struct {
 	blocks    map[blockAt]map[addr.Key]*object
 	objects   []*object
 	variables map[string]cty.Value
+	outputs   map[string]rawOutput
 }
 
 // blockAt is a block in one module instance, in a form that can key a map.
@@ -97,6 +98,15 @@ func (s *State) Variables() map[string]cty.Value {
 		return nil
 	}
 	return s.variables
+}
+
+// SensitiveOutput reports whether a root output is sensitive, and whether a raw state has it.
+func (s *State) SensitiveOutput(name string) (sensitive, known bool) {
+	if s == nil {
+		return false, false
+	}
+	output, known := s.outputs[name]
+	return output.Sensitive, known
 }
 
 // Object returns the attributes of a resource instance. Without the provider's

@@ -20,12 +20,13 @@ var errAddress = errors.New("the state holds a resource whose address is not val
 
 // document has the top-level fields of every format that Parse reads.
 type document struct {
-	Version       int             `json:"version"`
-	Writer        string          `json:"terraform_version"`
-	Lineage       string          `json:"lineage"`
-	Serial        uint64          `json:"serial"`
-	Resources     []rawResource   `json:"resources"`
-	EncryptedData json.RawMessage `json:"encrypted_data"`
+	Version       int                  `json:"version"`
+	Writer        string               `json:"terraform_version"`
+	Lineage       string               `json:"lineage"`
+	Serial        uint64               `json:"serial"`
+	Resources     []rawResource        `json:"resources"`
+	Outputs       map[string]rawOutput `json:"outputs"`
+	EncryptedData json.RawMessage      `json:"encrypted_data"`
 
 	FormatVersion string      `json:"format_version"`
 	Values        shownValues `json:"values"`
@@ -38,6 +39,10 @@ type document struct {
 	Variables       map[string]struct {
 		Value json.RawMessage `json:"value"`
 	} `json:"variables"`
+}
+
+type rawOutput struct {
+	Sensitive bool `json:"sensitive"`
 }
 
 type resourceName struct {
@@ -130,7 +135,7 @@ func describeJSONError(data []byte, err error) error {
 }
 
 func (doc *document) raw() (*State, error) {
-	state := &State{Lineage: doc.Lineage, Serial: doc.Serial, Writer: doc.Writer}
+	state := &State{Lineage: doc.Lineage, Serial: doc.Serial, Writer: doc.Writer, outputs: doc.Outputs}
 	for _, resource := range doc.Resources {
 		module, err := parseModule(resource.Module)
 		if err != nil {

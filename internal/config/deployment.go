@@ -229,7 +229,7 @@ func (d *discovery) filled(name, workspace string, chosen bool, own []string, va
 // complete reports whether every required variable has a value.
 func (d *discovery) complete(deployment Deployment) bool {
 	for name, variable := range d.root.Variables {
-		if _, set := deployment.Values[name]; !set && variable.Default == cty.NilVal {
+		if _, set := deployment.Values[name]; !set && variable.Required() {
 			return false
 		}
 	}

@@ -50,9 +50,9 @@ type Tree struct {
 	// rootsBelow counts the root modules in or below each folder.
 	rootsBelow map[string]int
 	// cutShort reports that the search for callers reached MaxSearchedFolders.
-	cutShort  bool
-	manifests sync.Map
-	loose     func() looseFiles
+	cutShort           bool
+	manifests, private sync.Map
+	loose              func() looseFiles
 }
 
 // Open finds and summarises every module of the tree that encloses the paths.
@@ -246,5 +246,18 @@ func (t *Tree) Twins(target string) []string {
 
 // Private reports whether git ignores a file, or keeps it encrypted.
 func (t *Tree) Private(path string) bool {
-	return t.git.hides(path) || t.git.hides(realPath(path))
+	known, ok := t.private.Load(path)
+	if !ok {
+		known, _ = t.private.LoadOrStore(path, t.git.hides(path) || t.git.hides(realPath(path)))
+	}
+	return known == true
+}
+
+// PrivateTo returns Private for what the root in a folder reads. An installed module is
+// ignored without being secret, and a root that is itself ignored publishes nothing.
+func (t *Tree) PrivateTo(root string) func(path string) bool {
+	installed, ignored := dataDir(root), t.git.ignores(root)
+	return func(path string) bool {
+		return filepath.IsAbs(path) && !within(installed, path) && t.Private(path) && (!ignored || !t.git.ignores(filepath.Dir(path)))
+	}
 }

@@ -65,6 +65,8 @@ type Variable struct {
 	// Sensitive is also set for an ephemeral variable.
 	Sensitive bool
 	Nullable  bool
+	// DefaultFile and TypeFile are the files that hold those arguments, if any.
+	DefaultFile, TypeFile string
 
 	// parsesHCL reports that a value from --var or the environment is an expression, not a string.
 	parsesHCL bool

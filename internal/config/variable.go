@@ -15,11 +15,11 @@ func decodeVariable(name string, attrs hclsyntax.Attributes) (*Variable, hcl.Dia
 	var diags hcl.Diagnostics
 	if attr := attrs["type"]; attr != nil {
 		variable.Type, variable.Defaults, diags = decodeType(attr.Expr)
-		variable.parsesHCL = !variable.Type.IsPrimitiveType()
+		variable.parsesHCL, variable.TypeFile = !variable.Type.IsPrimitiveType(), attr.NameRange.Filename
 	}
 	if attr := attrs["default"]; attr != nil {
 		value, valueDiags := attr.Expr.Value(nil)
-		variable.Default = value
+		variable.Default, variable.DefaultFile = value, attr.NameRange.Filename
 		diags = append(diags, valueDiags...)
 	}
 	if len(diags) > 1 {
@@ -27,6 +27,9 @@ func decodeVariable(name string, attrs hclsyntax.Attributes) (*Variable, hcl.Dia
 	}
 	return variable, diags
 }
+
+// Required reports that the variable has no default.
+func (v *Variable) Required() bool { return v.Default == cty.NilVal }
 
 func isConcrete(attr *hclsyntax.Attribute) bool {
 	if attr == nil {

@@ -26,6 +26,22 @@ type Target struct {
 	Dir        string
 	Workspace  string
 	Terragrunt bool
+	// Early is given to every command. OpenTofu needs it where the encryption or the backend reads a variable.
+	Early Variables
+}
+
+// Variables holds variable files and NAME=VALUE assignments, which override the files.
+type Variables struct{ Files, Assignments []string }
+
+// between returns a command's arguments, with the variables before its operands.
+func (v Variables) between(command []string, operands ...string) []string {
+	for _, name := range v.Files {
+		command = append(command, "-var-file="+name)
+	}
+	for _, assignment := range v.Assignments {
+		command = append(command, "-var="+assignment)
+	}
+	return append(command, operands...)
 }
 
 // stopDelay is how long an interrupted engine has to stop its providers and release its lock.

@@ -47,7 +47,7 @@ func TestPushRefusesAStateThatIsCutShort(t *testing.T) {
 func TestAFailedPlanQuotesNoValue(t *testing.T) {
 	enginetest.EachEngine(t, func(t *testing.T, program string) {
 		dir := enginetest.Unpack(t, "-- main.tf --\nvariable \"token\" {}\noutput \"x\" { value = tonumber(var.token) }")
-		_, err := engine.Target{Program: program, Dir: dir}.Plan(t.Context(), nil, []string{"token=hunter2"})
+		_, err := engine.Target{Program: program, Dir: dir}.Plan(t.Context(), engine.Variables{Assignments: []string{"token=hunter2"}})
 		if err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "Invalid function argument, on main.tf line 2") {
 			t.Errorf("got %v", err)
 		}

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 )
 
-// Plan plans with the given variable files and NAME=VALUE assignments, and
-// returns the plan as JSON. It takes no lock, since the plan is never applied.
-func (t Target) Plan(ctx context.Context, varFiles, vars []string) ([]byte, error) {
+// Plan plans with the given variables, and returns the plan as JSON.
+// It takes no lock, since the plan is never applied.
+func (t Target) Plan(ctx context.Context, variables Variables) ([]byte, error) {
 	private, err := os.MkdirTemp("", "tfeach-plan-")
 	if err != nil {
 		return nil, err
@@ -16,13 +16,7 @@ func (t Target) Plan(ctx context.Context, varFiles, vars []string) ([]byte, erro
 	defer os.RemoveAll(private)
 
 	file := filepath.Join(private, "plan")
-	args := []string{"plan", "-no-color", "-input=false", "-lock=false", "-out=" + file}
-	for _, name := range varFiles {
-		args = append(args, "-var-file="+name)
-	}
-	for _, assignment := range vars {
-		args = append(args, "-var="+assignment)
-	}
+	args := variables.between([]string{"plan", "-no-color", "-input=false", "-lock=false", "-out=" + file})
 	cmd := t.command(ctx, args...)
 	if general, set := os.LookupEnv("TF_CLI_ARGS"); set {
 		cmd.Env = append(cmd.Env, "TF_CLI_ARGS="+general) // it may hold the user's -var-file
@@ -30,6 +24,6 @@ func (t Target) Plan(ctx context.Context, varFiles, vars []string) ([]byte, erro
 	if _, _, err := output(ctx, cmd, "plan"); err != nil {
 		return nil, err
 	}
-	plan, _, err := output(ctx, t.command(ctx, "show", "-json", file), "show")
+	plan, _, err := output(ctx, t.command(ctx, t.Early.between([]string{"show", "-json"}, file)...), "show")
 	return plan, err
 }

@@ -19,7 +19,7 @@ func Encrypted(stored []byte) bool {
 // Seal returns a pulled state as OpenTofu would store it under the given files,
 // which hold encryption settings and no backend. No command prints a remote
 // state as stored, so Seal pushes it to a local backend in a private folder.
-func Seal(ctx context.Context, program string, files map[string][]byte, state []byte) ([]byte, error) {
+func Seal(ctx context.Context, program string, early Variables, files map[string][]byte, state []byte) ([]byte, error) {
 	private, err := os.MkdirTemp("", "tfeach-seal-")
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func Seal(ctx context.Context, program string, files map[string][]byte, state []
 			return nil, err
 		}
 	}
-	if err := (Target{Program: program, Dir: private}).Push(ctx, state); err != nil {
+	if err := (Target{Program: program, Dir: private, Early: early}).Push(ctx, state); err != nil {
 		return nil, err
 	}
 	sealed, err := os.ReadFile(filepath.Join(private, "terraform.tfstate"))

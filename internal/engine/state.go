@@ -27,9 +27,9 @@ func (t Target) Workspaces(ctx context.Context) ([]string, error) {
 }
 
 func (t Target) listWorkspaces(ctx context.Context, stderr io.Writer) ([]string, error) {
-	if t.Terragrunt {
+	if t.Terragrunt || len(t.Early.between(nil)) > 0 {
 		t.Workspace = "" // the init that terragrunt may run first would create it
-		cmd := t.command(ctx, "workspace", "list", "-no-color")
+		cmd := t.command(ctx, t.Early.between([]string{"workspace", "list", "-no-color"})...)
 		cmd.Stderr = stderr
 		listed, err := cmd.Output()
 		var names []string
@@ -52,7 +52,7 @@ var workspaceLine = regexp.MustCompile(`(?m)^[* ] (\S+)\r?$`)
 // Pull returns the state, decrypted, or nothing if there is none. The workspace
 // must exist, since some backends create one when it is first read.
 func (t Target) Pull(ctx context.Context) ([]byte, error) {
-	state, _, err := output(ctx, t.command(ctx, "state", "pull"), "state pull")
+	state, _, err := output(ctx, t.command(ctx, t.Early.between([]string{"state", "pull"})...), "state pull")
 	return bytes.TrimSpace(state), err
 }
 
@@ -74,7 +74,7 @@ func (t Target) Push(ctx context.Context, state []byte) error {
 	defer log.Close()
 
 	// Standard input keeps a decrypted state off the disk. Cut short, it is not JSON, and is refused.
-	cmd := t.command(context.WithoutCancel(ctx), "state", "push", "-lock=true", "-")
+	cmd := t.command(context.WithoutCancel(ctx), t.Early.between([]string{"state", "push", "-lock=true"}, "-")...)
 	cmd.Stdin, cmd.Stderr, cmd.SysProcAttr = bytes.NewReader(state), log, ownProcessGroup()
 	if err := cmd.Run(); err != nil {
 		stderr, _ := os.ReadFile(log.Name())

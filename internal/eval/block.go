@@ -73,7 +73,7 @@ func (s *Scope) expand(block *config.Block) Expansion {
 	if repetition == nil {
 		return Expansion{Instances: []Instance{{}}, Known: true}
 	}
-	value, err := s.eval(repetition.Expr, nil)
+	value, err := s.Eval(repetition.Expr, Instance{})
 	if err != nil {
 		return Expansion{Err: err}
 	}

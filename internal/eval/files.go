@@ -8,7 +8,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 )
 
@@ -38,10 +37,13 @@ func (s *Scope) read(name string, args []cty.Value) (cty.Value, bool) {
 	if err != nil || value == cty.NilVal {
 		return cty.NilVal, false
 	}
-	if s.run.Private != nil && s.run.Private(path) {
-		value = value.Mark(addr.Private)
+	if name == "fileset" {
+		for _, found := range Values(value) {
+			file, _, _ := AsString(found)
+			value = s.from(filepath.Join(path, file), value)
+		}
 	}
-	return value, true
+	return s.from(path, value), true
 }
 
 // readable reports whether reading a file is sure to end soon.

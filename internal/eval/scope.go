@@ -48,6 +48,7 @@ type evaluation struct {
 	deployment *config.Deployment
 	instances  int
 	templates  map[string]hclsyntax.Expression
+	private    map[string]bool
 	// outermost is the depth of the outermost binding that the expression in progress has read.
 	outermost int
 	// depth counts the expressions in progress, and steps the iterations that they have made.
@@ -93,7 +94,7 @@ type result struct {
 // NewRoot returns the root scope of a deployment. Without a deployment,
 // variables have their defaults and the workspace is unknown.
 func NewRoot(module *config.Module, deployment *config.Deployment, env Env) *Scope {
-	return newScope(module, &evaluation{Env: env, root: module, deployment: deployment, templates: map[string]hclsyntax.Expression{}})
+	return newScope(module, &evaluation{Env: env, root: module, deployment: deployment, templates: map[string]hclsyntax.Expression{}, private: map[string]bool{}})
 }
 
 func newScope(module *config.Module, run *evaluation) *Scope {
@@ -114,7 +115,24 @@ func (s *Scope) Deployment() *config.Deployment { return s.run.deployment }
 // Eval evaluates an expression of the module, inside one instance of a block.
 // Outside any block, pass the zero Instance.
 func (s *Scope) Eval(expr hclsyntax.Expression, instance Instance) (cty.Value, error) {
-	return s.eval(expr, instance.bound)
+	value, err := s.eval(expr, instance.bound)
+	return s.from(expr.Range().Filename, value), err
+}
+
+// from marks a value as private if the file that spells it is.
+func (s *Scope) from(file string, value cty.Value) cty.Value {
+	if s.run.Private == nil || value == cty.NilVal {
+		return value
+	}
+	private, known := s.run.private[file]
+	if !known {
+		private = file != "" && s.run.Private(file)
+		s.run.private[file] = private
+	}
+	if private {
+		return value.Mark(addr.Private)
+	}
+	return value
 }
 
 // once computes a named value, and reports a cycle through it as an error.
@@ -150,7 +168,7 @@ func (s *Scope) reference(traversal hcl.Traversal) (cty.Value, hcl.Traversal, er
 			return s.variable(field, at)
 		case "local":
 			if local, ok := s.Module.Locals[field]; ok {
-				return s.eval(local.Expr, nil)
+				return s.Eval(local.Expr, Instance{})
 			}
 			return failure(at, "Reference to undeclared local value")
 		case "count", "each":
@@ -211,7 +229,7 @@ func (s *Scope) variable(field string, at hcl.Range) (cty.Value, error) {
 	}
 	declared := s.Module.Variables[field]
 	if declared != nil && (value == cty.NilVal || value.IsNull() && !declared.Nullable) {
-		value = declared.Default
+		value = s.from(declared.DefaultFile, declared.Default)
 	}
 	if value == cty.NilVal {
 		value = newSymbol(Unavailable, "var."+field)
@@ -221,6 +239,9 @@ func (s *Scope) variable(field string, at hcl.Range) (cty.Value, error) {
 	}
 	if value, err = conform(value, declared.Type, declared.Defaults); err != nil {
 		return failure(at, "Invalid value for variable "+field)
+	}
+	if declared.Defaults != nil {
+		value = s.from(declared.TypeFile, value)
 	}
 	if declared.Sensitive {
 		value = value.Mark(addr.Sensitive)
@@ -235,7 +256,7 @@ func (s *Scope) Output(field string, at hcl.Range) (cty.Value, error) {
 		if !ok || output.Value == nil {
 			return failure(at, "Unsupported attribute")
 		}
-		value, err := s.eval(output.Value, nil)
+		value, err := s.Eval(output.Value, Instance{})
 		if err == nil && output.Sensitive {
 			value = value.Mark(addr.Sensitive)
 		}

@@ -76,6 +76,7 @@ func stateEdits(rep *report.Report) ([]*stateEdit, error) {
 		}
 		seen[at] = true
 		target := engine.Target{Program: d.Stored.Engine, Dir: d.Stored.Dir, Workspace: d.Workspace, Terragrunt: d.Stored.Terragrunt}
+		target.Early = engine.Variables{Files: d.Stored.VarFiles, Assignments: d.Stored.Vars}
 		edits = append(edits, &stateEdit{Deployment: d, moves: moves[at], target: target})
 	}
 	return edits, nil

@@ -82,7 +82,7 @@ func sealedCopy(ctx context.Context, target engine.Target, state []byte) (sealed
 	}
 	files, err := encryptionFiles(config.LoadModule(dir, true))
 	if err == nil {
-		sealed, err = engine.Seal(ctx, program, files, state)
+		sealed, err = engine.Seal(ctx, program, target.Early, files, state)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the state is encrypted, and no encrypted backup could be made (%w); use --moves state-mv", err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/report"
 	"github.com/tfeach/tfeach/rewrite"
@@ -95,7 +96,7 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 			c.workspace = workspace{}
 		}
 	})
-	if err := r.ctx.Err(); err != nil {
+	if err := cmp.Or(r.ctx.Err(), r.checkWorkspace()); err != nil {
 		return nil, nil, err
 	}
 	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
@@ -111,6 +112,7 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 		rep.Changes = append(rep.Changes, c.rep.Changes...)
 		rep.Scripts = append(rep.Scripts, c.rep.Scripts...)
 		rep.Errors = append(rep.Errors, c.rep.Errors...)
+		rep.Destroys += c.rep.Destroys
 	}
 	r.noteMissing(rep)
 	sortReport(rep)
@@ -154,8 +156,44 @@ func (r *run) reportBroken(rep *report.Report) {
 	}
 }
 
+// mergeTwins lists a block once, however many modules include its file by a link.
+// It takes the outcome that says most. The blocks are sorted by place.
+func mergeTwins(blocks []report.Block) []report.Block {
+	weight := func(b report.Block) int {
+		if b.Status == report.Left && b.Reason.Code != addr.SharedFile {
+			return 3
+		}
+		return slices.Index([]report.Status{report.Ignored, report.Converted, report.Left}, b.Status)
+	}
+	type place struct {
+		file    string
+		line    int
+		address addr.Block
+	}
+	var merged []report.Block
+	listed := map[place]int{}
+	for _, b := range blocks {
+		at := place{b.File, b.Line, b.Address}
+		i, twin := listed[at]
+		if !twin {
+			listed[at], merged = len(merged), append(merged, b)
+			continue
+		}
+		if weight(b) > weight(merged[i]) {
+			merged[i], b = b, merged[i]
+		}
+		for _, note := range b.Notes {
+			if !slices.Contains(merged[i].Notes, note) {
+				merged[i].Notes = append(merged[i].Notes, note)
+			}
+		}
+	}
+	return merged
+}
+
 func sortReport(rep *report.Report) {
 	slices.SortStableFunc(rep.Blocks, func(a, b report.Block) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	rep.Blocks = mergeTwins(rep.Blocks)
 	slices.SortStableFunc(rep.Notes, func(a, b report.Note) int {
 		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
 	})

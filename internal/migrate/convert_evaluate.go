@@ -102,7 +102,7 @@ func (c *component) add(module *config.Module, e *evaluation) {
 // env evaluates a version of the source as on an empty state, where data sources are still read.
 func (c *component) env(d *deployment, source *modules) eval.Env {
 	callee := source.callee(d.Dir)
-	env := eval.Env{Private: c.tree.Private}
+	env := eval.Env{Private: c.tree.PrivateTo(d.Dir)}
 	env.Callee = func(path addr.Module, caller *config.Module, call *config.Block) *config.Module {
 		if module := callee(path, caller, call); module != nil && !module.Diags.HasErrors() {
 			return module
@@ -114,7 +114,11 @@ func (c *component) env(d *deployment, source *modules) eval.Env {
 			if instance.Block.Mode != addr.Data {
 				return cty.NilVal, false
 			}
-			return d.state.Object(instance)
+			object, ok := d.state.Object(instance)
+			if !ok {
+				return cty.NilVal, false
+			}
+			return d.withSecrecy(instance.Block, object), true
 		}
 	}
 	return env

@@ -19,7 +19,7 @@ import (
 
 // report records an attempt that passed its checks.
 func (a *attempt) report() {
-	a.rep.Changes, a.rep.Scripts, a.rep.Moves = a.changes, a.scripts, a.moves
+	a.rep.Changes, a.rep.Scripts, a.rep.Moves, a.rep.Destroys = a.changes, a.scripts, a.moves, a.destroys
 	var working []string
 	for _, outcome := range a.result.Blocks {
 		a.rep.Blocks = append(a.rep.Blocks, a.describeBlock(outcome))
@@ -54,6 +54,10 @@ func (a *attempt) describeBlock(outcome *rewrite.Outcome) report.Block {
 		described.Status, described.Key, described.Why = report.Converted, outcome.Key, outcome.Why
 	case outcome.Ignored:
 		described.Status = report.Ignored
+	case a.undecided(outcome.ID, outcome.Reason):
+		described.Undecided, described.Reason.Next = true, "Run tfeach convert, which reads what check does not."
+	default:
+		described.Reason = a.blame(outcome.ID, outcome.Reason)
 	}
 	for _, note := range slices.Concat(outcome.Notes, a.notes[outcome.ID]) {
 		if !slices.Contains(described.Notes, note) {

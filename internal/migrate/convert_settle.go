@@ -29,6 +29,8 @@ type attempt struct {
 	scripts []string
 	moves   []report.Move
 	notes   map[rewrite.BlockID][]addr.Finding
+	// destroys counts the instances that get no move because their element is gone.
+	destroys int
 	// rejected holds the blocks that the next attempt must leave.
 	rejected map[rewrite.BlockID]addr.Finding
 }
@@ -41,9 +43,9 @@ func (c *component) convert(plan planFunc, forPatch bool) {
 	input := c.input()
 	for c.ctx.Err() == nil {
 		a := c.newAttempt(plan(input))
-		steps := []func(){a.apply, a.checkShared, a.pair, a.selfCheck, a.move, a.noteConsumers}
+		steps := []func(){a.apply, a.checkShared, a.checkCopied, a.pair, a.selfCheck, a.move, a.noteConsumers}
 		if !forPatch {
-			steps = []func(){a.apply, a.checkShared, a.pair, a.move}
+			steps = []func(){a.apply, a.checkShared, a.checkCopied, a.pair, a.move}
 		}
 		for i, step := range steps {
 			if len(a.converted) > 0 && len(a.rejected) == 0 {
@@ -202,7 +204,8 @@ func (a *attempt) move() {
 	var plans []*movePlan
 	for _, p := range a.pairings {
 		plan := a.planMoves(p.deployment, a.after, a.rekeyed(p))
-		plans = append(plans, plan)
+		a.doubtValues(plan)
+		plans, a.destroys = append(plans, plan), a.destroys+plan.destroys
 		for id, notes := range plan.notes {
 			a.notes[id] = append(a.notes[id], notes...)
 		}

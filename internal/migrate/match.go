@@ -21,6 +21,8 @@ type movePlan struct {
 	moves  []addr.Move
 	vetoes map[rewrite.BlockID]addr.Finding
 	notes  map[rewrite.BlockID][]addr.Finding
+	// destroys counts the resource instances that the will-destroy notes stand for.
+	destroys int
 
 	// planned is parallel to moves.
 	planned []plannedMove
@@ -94,8 +96,8 @@ func hasIndex(instance addr.Instance) bool {
 
 // add turns the matching of one block in one module instance into moves and findings.
 func (plan *movePlan) add(s *subject, matching *statemove.Matching) {
-	left := matching.Left
-	if plan.allows(s, matching) {
+	left, allowed := matching.Left, plan.allows(s, matching)
+	if allowed {
 		for _, pair := range matching.Pairs {
 			plan.move(s, pair)
 		}
@@ -109,10 +111,19 @@ func (plan *movePlan) add(s *subject, matching *statemove.Matching) {
 	}
 	switch {
 	case len(left) == 0:
+	case plan.planner.rk == nil && !allowed:
+		plan.note(s.id(), addr.Unmatched, "No move was planned for %s.", s.names(left))
 	case plan.planner.rk == nil:
 		plan.note(s.id(), addr.Unmatched, "No single key fits %s.", s.names(left))
 	case len(left) == len(matching.Left) && !matching.Mismatch && !s.unevaluated:
 		plan.note(s.id(), addr.WillDestroy, "The list no longer has an element for %s, which the next apply destroys.", s.names(left))
+		for _, key := range left {
+			if s.block.Addr.Mode == addr.Call {
+				plan.destroys += len(plan.planner.inside(s.site.stored.Child(s.block.Addr.Name, key)))
+			} else {
+				plan.destroys++
+			}
+		}
 	}
 }
 
@@ -128,6 +139,9 @@ func (plan *movePlan) allows(s *subject, matching *statemove.Matching) bool {
 		return plan.veto(s.id(), addr.StateMismatch, "", "The values give %s no instances, and the state has %d.", s.name(addr.Key{}), len(matching.Left))
 	case matching.Mismatch:
 		return plan.veto(s.id(), addr.StateMismatch, "", "No instance of %s in the state fits the values, so it was applied with others.", s.name(addr.Key{}))
+	case s.lostLeader != "":
+		return plan.veto(s.id(), addr.StateMismatch, "Convert the two blocks together, or apply the pending change first.",
+			"%s follows %s, which keeps its count and is not in the state as the values have it.", s.name(addr.Key{}), s.lostLeader)
 	case len(matching.Pairs) == 0:
 		return true
 	case s.secrecy != "":

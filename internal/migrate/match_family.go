@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -36,7 +37,12 @@ func (p *planner) match(s *subject) *statemove.Matching {
 		if kin.mismatch && !slices.ContainsFunc(matching.Pairs, func(pair statemove.Pair) bool { return pair.Basis <= statemove.ByTraits }) {
 			matching = statemove.Matching{Mismatch: true, Left: s.storedKeys()}
 		}
+		if leads && slices.ContainsFunc(p.tell(s).Pairs, func(pair statemove.Pair) bool { return pair.Basis > statemove.ByHint }) {
+			s.lostLeader = p.unclearLeader(s)
+		}
 	}
+	s.unclear = matching.Mismatch || s.lostLeader != "" ||
+		slices.ContainsFunc(matching.Pairs, func(pair statemove.Pair) bool { return pair.Basis == statemove.ByDefault })
 	s.busy, s.matching, s.origins = false, &matching, make(map[addr.Key]addr.Key, len(matching.Pairs))
 	for _, pair := range matching.Pairs {
 		s.origins[pair.Wanted.Key] = pair.Stored.Key
@@ -113,7 +119,7 @@ func (p *planner) followed(leader *subject) map[addr.Key]addr.Key {
 	if at.followers == nil {
 		at.followers = map[addr.Block][]*subject{}
 		for _, block := range at.module.Blocks {
-			if s := p.subject(at, block); s != nil && block.Addr.HasState() {
+			if s := cmp.Or(p.subject(at, block), p.bystander(at, block)); s != nil && block.Addr.HasState() {
 				for address := range leadersOf(s) {
 					at.followers[address] = append(at.followers[address], s)
 				}

@@ -30,6 +30,8 @@ type planner struct {
 	sites    map[string]*site
 	subjects []*subject
 	views    map[viewID]*view
+	// anyUnclear reports that some value has the unclear mark.
+	anyUnclear bool
 	// ids holds the identifiers of the stored instances that have been read.
 	ids      map[string]bool
 	contents map[string][]addr.Instance
@@ -52,9 +54,10 @@ type site struct {
 	// unmoved names a call on the path whose instances the state has under another kind of key.
 	unmoved string
 
-	subjects  map[addr.Block]*subject
-	followers map[addr.Block][]*subject
-	declared  map[addr.Block]map[addr.Key]bool
+	subjects   map[addr.Block]*subject
+	bystanders map[addr.Block]*subject
+	followers  map[addr.Block][]*subject
+	declared   map[addr.Block]map[addr.Key]bool
 }
 
 func (r *run) newPlanner(d *deployment, after *modules, rk rekeyed, kin kinship) *planner {
@@ -164,7 +167,7 @@ func (p *planner) secrecy(marks cty.ValueMarks) addr.Reason {
 	switch {
 	case marks.Has(addr.Sensitive):
 		return addr.SensitiveKey
-	case marks.Has(addr.Private) && !p.run.opts.PublishValues:
+	case marks.Has(addr.Private) && !p.run.opts.PublishValues && p.run.opts.Moves != InState:
 		return addr.PrivateValues
 	default:
 		return ""

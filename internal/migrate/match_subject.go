@@ -29,7 +29,11 @@ type subject struct {
 	unevaluated bool
 	// leftOver is set if the state shows that no instance without a key is in the list any more.
 	leftOver bool
-	secrecy  addr.Reason
+	// unclear is set if the state does not show which stored instance is which.
+	// lostLeader names the bystander that is the cause, if one is.
+	unclear    bool
+	lostLeader string
+	secrecy    addr.Reason
 
 	problem statemove.Problem
 	// told rests on the block and its followers. matching is final, and origins is its pairs by new key.

@@ -33,7 +33,7 @@ type view struct {
 func (p *planner) scope(id viewID, path addr.Module) *eval.Scope {
 	v := p.views[id]
 	if v == nil {
-		env := eval.Env{Callee: p.callee, Private: p.run.tree.Private, Stored: func(instance addr.Instance) (cty.Value, bool) {
+		env := eval.Env{Callee: p.callee, Private: p.run.tree.PrivateTo(p.d.Dir), Stored: func(instance addr.Instance) (cty.Value, bool) {
 			if p.state.Empty() || id.elsewhere || !id.live && instance.Block.Mode != addr.Data {
 				return cty.NilVal, false
 			}
@@ -97,10 +97,16 @@ func (p *planner) stored(instance addr.Instance) (cty.Value, bool) {
 	if !deployed {
 		return cty.NilVal, false
 	}
-	instance = addr.Instance{Module: at.stored, Block: instance.Block, Key: key}
-	object, ok := p.state.Object(instance)
-	if !ok && key == addr.IntKey(0) {
-		object, ok = p.state.Object(instance.WithKey(addr.Key{}))
+	stored := addr.Instance{Module: at.stored, Block: instance.Block, Key: key}
+	var marks cty.ValueMarks
+	if instance.Block.Mode == addr.Managed {
+		if stored, marks, deployed = p.unshifted(instance, stored); !deployed {
+			return cty.NilVal, false
+		}
+	}
+	object, ok := p.state.Object(stored)
+	if !ok && stored.Key == addr.IntKey(0) {
+		object, ok = p.state.Object(stored.WithKey(addr.Key{}))
 	}
 	if !ok {
 		return cty.NilVal, false
@@ -110,7 +116,7 @@ func (p *planner) stored(instance addr.Instance) (cty.Value, bool) {
 			p.ids[text] = true
 		}
 	}
-	return object, true
+	return p.d.withSecrecy(instance.Block, object).WithMarks(marks), true
 }
 
 func storedAttribute(object cty.Value, name string) cty.Value {

@@ -41,7 +41,7 @@ func Moves(ctx context.Context, opts Options) (*report.Report, error) {
 		m.planRoot(m.source.load(dir))
 		r.progress("Matching", i+1, len(roots))
 	}
-	if err := cmp.Or(ctx.Err(), r.checkSelectors()); err != nil {
+	if err := cmp.Or(ctx.Err(), r.checkSelectors(), r.checkWorkspace()); err != nil {
 		return nil, err
 	}
 	m.rep.Changes, m.rep.Scripts, m.rep.Moves = r.renderMoves(m.withdrawObjected(), m.source, nil)

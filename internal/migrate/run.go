@@ -20,6 +20,8 @@ type run struct {
 	// offline forbids starting a program: only local state files are read.
 	offline bool
 	calls   callPaths
+	// workspaces maps a root to the workspaces that its remote backend listed.
+	workspaces sync.Map
 }
 
 func newRun(ctx context.Context, opts Options, interesting func(*config.Module) bool) (*run, error) {

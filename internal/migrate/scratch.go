@@ -118,6 +118,18 @@ func copyFile(from, to string) error {
 	return errors.Join(err, image.Close())
 }
 
+// revert undoes write.
+func (s *scratch) revert(changes []patch.Change) (err error) {
+	for _, change := range changes {
+		if change.Old == nil {
+			err = errors.Join(err, os.Remove(s.path(change.Path)))
+		} else {
+			err = errors.Join(err, os.WriteFile(s.path(change.Path), change.Old, 0o600))
+		}
+	}
+	return err
+}
+
 // write makes the changes in the image. Their folders must be among those copied.
 func (s *scratch) write(changes []patch.Change) error {
 	for _, change := range changes {

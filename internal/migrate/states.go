@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -31,6 +33,14 @@ type deployment struct {
 	local, encrypted bool
 	// overlay marks a root that is only the files which a Terragrunt unit adds to its source.
 	overlay bool
+	// deferred marks a state or a unit that was not read only because the command starts no program.
+	deferred bool
+	// planned reports that the values are those of a plan.
+	planned bool
+	// early reports that the engine needs the variables to reach the state.
+	early bool
+	// producers maps the path of a state that terraform_remote_state reads to its *statemove.State.
+	producers sync.Map
 	// scripted holds the moves of the deployment's script, once that is rendered.
 	scripted []addr.Move
 }
@@ -44,14 +54,19 @@ func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics
 	var listErr error
 	if r.startsPrograms() && slices.ContainsFunc(found, func(d config.Deployment) bool { return d.Remote && d.Initialised }) {
 		backend := engine.Target{Program: r.engineFor(root, nil), Dir: root.Dir}
+		if needsVariablesEarly(root) {
+			chosen := found[max(0, slices.IndexFunc(found, func(d config.Deployment) bool { return d.Chosen }))]
+			backend.Early = engine.Variables{Files: chosen.VarFiles, Assignments: chosen.Vars}
+		}
 		if workspaces, listErr = backend.Workspaces(r.ctx); listErr == nil {
+			r.workspaces.Store(root.Dir, workspaces)
 			found, diags = r.tree.Deployments(root, workspaces)
 		}
 	}
 
 	var ds []*deployment
 	for _, each := range found {
-		d := &deployment{Deployment: each, origin: "none", encrypted: encrypts(root)}
+		d := &deployment{Deployment: each, origin: "none", encrypted: encrypts(root), early: needsVariablesEarly(root)}
 		d.local = root.Backend == nil || root.Backend.Type == "local"
 		if d.Terragrunt {
 			unitDiags, deploys := r.resolveUnit(d, root)
@@ -131,7 +146,7 @@ var errNoWorkspace = errors.New("the backend has no such workspace; check its na
 func (r *run) readRemote(d *deployment, workspaces []string, listErr error) {
 	switch {
 	case r.offline:
-		d.origin = "not read"
+		d.origin, d.deferred = "not read", true
 	case !d.Initialised:
 		r.giveUp(d, fmt.Errorf("no backend is initialised for it; run `%s init` there, or pass its state with --state", filepath.Base(d.engine)))
 	case listErr != nil:
@@ -146,7 +161,7 @@ func (r *run) readRemote(d *deployment, workspaces []string, listErr error) {
 // pull reads the state through the engine, unless the command starts none.
 func (r *run) pull(d *deployment, origin string) {
 	if r.offline {
-		d.origin = "not read"
+		d.origin, d.deferred = "not read", true
 		return
 	}
 	pulled, err := d.target().Pull(r.ctx)
@@ -167,7 +182,28 @@ func (r *run) giveUp(d *deployment, cause error) {
 }
 
 func (d *deployment) target() engine.Target {
-	return engine.Target{Program: d.engine, Dir: d.Dir, Workspace: d.Workspace, Terragrunt: d.Terragrunt}
+	target := engine.Target{Program: d.engine, Dir: d.Dir, Workspace: d.Workspace, Terragrunt: d.Terragrunt}
+	if d.early {
+		target.Early = engine.Variables{Files: d.VarFiles, Assignments: d.Vars}
+	}
+	return target
+}
+
+// needsVariablesEarly reports whether the root's encryption or backend refers to
+// a value. Only OpenTofu allows that, and only its state commands take -var.
+func needsVariablesEarly(root *config.Module) bool {
+	var bodies []*hclsyntax.Body
+	if root.Backend != nil {
+		bodies = append(bodies, root.Backend.Body)
+	}
+	for _, file := range root.Files {
+		for _, block := range encryptionBlocks(file) {
+			bodies = append(bodies, block.Body)
+		}
+	}
+	return slices.ContainsFunc(bodies, func(body *hclsyntax.Body) bool {
+		return slices.ContainsFunc(traversalsIn(body), func(t hcl.Traversal) bool { return t.RootName() == "var" || t.RootName() == "local" })
+	})
 }
 
 // script returns the state mv script that makes the moves in this deployment. It belongs in d.Dir.
@@ -189,6 +225,9 @@ func (d *deployment) script(moves []addr.Move) []byte {
 // describe says where the deployment's values and state came from.
 func (r *run) describe(d *deployment) report.Deployment {
 	stored := report.Stored{Engine: d.engine, Dir: d.Dir, Terragrunt: d.Terragrunt, Encrypted: d.encrypted}
+	if d.early {
+		stored.VarFiles, stored.Vars = d.VarFiles, d.Vars
+	}
 	if d.local {
 		stored.File = d.StateFile
 	}

@@ -114,7 +114,7 @@ func (d *deployment) takePlanValues(root *config.Module, planned map[string]cty.
 	}
 	d.Values = values
 	if planned != nil {
-		d.Unreadable, d.unavailable = "", ""
+		d.Unreadable, d.unavailable, d.Strays, d.planned = "", "", nil, true
 	}
 }
 

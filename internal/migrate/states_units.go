@@ -27,7 +27,7 @@ func (r *run) resolveUnit(d *deployment, root *config.Module) (hcl.Diagnostics, 
 		return nil, false
 	}
 	if err != nil {
-		d.origin = "not read"
+		d.origin, d.deferred = "not read", r.offline && !r.opts.NoState
 		d.Unreadable = fmt.Sprintf("The inputs of the Terragrunt unit %s are not known: %v.", r.rel(d.Dir), err)
 		d.unavailable = d.Unreadable
 	}
@@ -35,10 +35,12 @@ func (r *run) resolveUnit(d *deployment, root *config.Module) (hcl.Diagnostics, 
 }
 
 func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, error) {
-	if !r.startsPrograms() {
-		return nil, errors.New("only terragrunt can tell them, and this command starts no program; run tfeach convert without --no-state")
-	}
-	if !engine.Installed("terragrunt") {
+	switch {
+	case r.opts.NoState:
+		return nil, errors.New("only terragrunt can tell them, and --no-state starts no program")
+	case r.offline:
+		return nil, errors.New("only terragrunt can tell them, and check starts no program")
+	case !engine.Installed("terragrunt"):
 		return nil, errors.New("only terragrunt can tell them; put it on PATH")
 	}
 	d.engine = engine.Named(r.opts.Engine)
@@ -66,7 +68,11 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 	if d.Workspace == "default" {
 		d.StateFile = unit.StateFile
 	}
-	d.encrypted = d.encrypted || unit.Encrypted || d.Dir != root.Dir && encrypts(config.LoadModule(d.Dir, true))
+	d.encrypted = d.encrypted || unit.Encrypted
+	if d.Dir != root.Dir {
+		own := config.LoadModule(d.Dir, true)
+		d.encrypted, d.early = d.encrypted || encrypts(own), d.early || needsVariablesEarly(own)
+	}
 
 	public := r.publicWords(d.Dir, reads)
 	inputs := map[string]config.Input{}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/engine"
 	"github.com/tfeach/tfeach/internal/patch"
 	"github.com/tfeach/tfeach/internal/report"
 	"github.com/tfeach/tfeach/statemove"
@@ -33,6 +34,9 @@ func Verify(ctx context.Context, opts Options) (*report.Report, error) {
 	}
 	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected())}
 	ds, diags := r.verifiable()
+	if err := r.checkWorkspace(); err != nil {
+		return nil, err
+	}
 	rep.Errors = diags
 	for i, d := range ds {
 		rep.Deployments = append(rep.Deployments, r.describe(d))
@@ -44,7 +48,7 @@ func Verify(ctx context.Context, opts Options) (*report.Report, error) {
 		r.progress("Planning", i+1, len(ds))
 	}
 	if len(rep.Verdicts) == 0 && !rep.Errors.HasErrors() {
-		return nil, errors.New("found no deployment to plan; give the folder of a root module, or --plan-json")
+		return nil, errors.New("found no deployment to plan; give the folder of a root module and a workspace that it has, or --plan-json")
 	}
 	return rep, ctx.Err()
 }
@@ -74,7 +78,8 @@ func (r *run) verifiable() (all []*deployment, diags hcl.Diagnostics) {
 		diags = diags.Extend(rootDiags)
 		choosing := slices.ContainsFunc(ds, func(d *deployment) bool { return d.Chosen })
 		for _, d := range ds {
-			if !d.Sample && (d.Chosen || !choosing) {
+			// A plan would create a workspace that is absent.
+			if !d.Sample && !d.Absent && (d.Chosen || !choosing) {
 				all = append(all, d)
 				resolved[d.Dir] = resolved[d.Dir] || !d.overlay
 			}
@@ -91,7 +96,7 @@ func (r *run) verifyChanges(ds []*deployment, changes []patch.Change) (verdicts 
 	if r.opts.NoState || r.opts.StateFile != "" || r.opts.PlanJSON != "" {
 		return nil, errors.New("--verify plans against the state in the backend, so it cannot be used with --state, --plan-json or --no-state")
 	}
-	ds = slices.DeleteFunc(slices.Clone(ds), func(d *deployment) bool { return d.Sample })
+	ds = slices.DeleteFunc(slices.Clone(ds), func(d *deployment) bool { return d.Sample || d.Absent })
 	if len(ds) == 0 || len(changes) == 0 {
 		return nil, nil
 	}
@@ -101,25 +106,55 @@ func (r *run) verifyChanges(ds []*deployment, changes []patch.Change) (verdicts 
 	}
 	defer func() { err = errors.Join(err, image.remove()) }()
 
-	originals := make([]*statemove.Plan, len(ds))
+	originals, failures := make([]*statemove.Plan, len(ds)), make([]error, len(ds))
 	for i, d := range ds {
-		if originals[i], err = r.plan(d, image.path(d.Dir)); err != nil {
-			return nil, fmt.Errorf("--verify needs a plan of the original: %w", err)
-		}
+		originals[i], failures[i] = r.plan(d, image.path(d.Dir))
 		r.progress("Planning", i+1, 2*len(ds))
 	}
 	if err := image.write(changes); err != nil {
 		return nil, err
 	}
+	plans := make([]*statemove.Plan, len(ds))
 	for i, d := range ds {
-		plan, err := r.planScripted(d, image.path(d.Dir))
-		if err != nil {
+		if plans[i], err = r.planScripted(d, image.path(d.Dir)); err != nil && failures[i] != nil {
+			return nil, fmt.Errorf("--verify needs a plan, and neither the original nor the converted code has one: %w", failures[i])
+		} else if err != nil {
 			return nil, fmt.Errorf("the converted code does not plan: %w", err)
 		}
-		verdicts = append(verdicts, verdict(r.rel(d.Dir), d.Workspace, plan.Moves, plan.Beyond(originals[i])))
 		r.progress("Planning", len(ds)+i+1, 2*len(ds))
 	}
-	return verdicts, nil
+	if err := image.revert(changes); err != nil {
+		return nil, err
+	}
+	for i, d := range ds {
+		verdicts = append(verdicts, r.judge(d, image.path(d.Dir), originals[i], plans[i]))
+	}
+	return verdicts, r.ctx.Err()
+}
+
+// judge compares a plan with that of the original, which is in dir. original is nil if it does not plan.
+func (r *run) judge(d *deployment, dir string, original, plan *statemove.Plan) report.Verdict {
+	extra := plan.Destructive()
+	if original != nil {
+		// A value such as plantimestamp() differs in any two plans, which only a second plan of the original shows.
+		if extra = plan.Beyond(original); len(extra) > 0 {
+			if again, err := r.plan(d, dir); err == nil {
+				extra = plan.Beyond(original.Steady(again))
+			}
+		}
+	}
+	v := verdict(r.rel(d.Dir), d.Workspace, plan.Moves, extra)
+	v.Alone = original == nil
+	blamed := map[string]bool{}
+	for _, effect := range extra {
+		blamed[effect.Address] = true
+	}
+	for _, effect := range plan.Effects {
+		if !blamed[effect.Address] {
+			v.Pending = append(v.Pending, report.PlannedChange{Address: effect.Address, Action: string(effect.Action)})
+		}
+	}
+	return v
 }
 
 // plannedFolders returns the folders that the changes or a plan may write to.
@@ -171,7 +206,7 @@ func (r *run) plan(d *deployment, dir string) (*statemove.Plan, error) {
 	target := d.target()
 	target.Dir = dir
 	var plan *statemove.Plan
-	data, err := target.Plan(r.ctx, d.VarFiles, d.Vars)
+	data, err := target.Plan(r.ctx, engine.Variables{Files: d.VarFiles, Assignments: d.Vars})
 	if err == nil {
 		plan, err = statemove.ParsePlan(data)
 	}

@@ -31,11 +31,17 @@ func (c *component) veto(id rewrite.BlockID, basis []expression) (addr.Finding, 
 	if c.neverApplied(id) {
 		return addr.Finding{}, false
 	}
+	if hidden, ok := c.vetoHidden(id); ok {
+		return hidden, true
+	}
 	in := c.inputsOf(id)
 	if published, ok := c.vetoPublished(id, in); ok {
 		return published, true
 	}
-	return c.vetoUnread(id, in)
+	if unread, ok := c.vetoUnread(id, in); ok {
+		return unread, true
+	}
+	return c.vetoStray(id, in)
 }
 
 func finding(code addr.Reason, next, format string, args ...any) (addr.Finding, bool) {

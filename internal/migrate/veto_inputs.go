@@ -24,7 +24,9 @@ type inputs struct {
 	// variables holds the first variable that was reached in each module.
 	variables map[string]string
 	workspace bool
-	seen      map[reference]bool
+	// data reports that a data source was reached.
+	data bool
+	seen map[reference]bool
 }
 
 // reference is a name in a module. Below the block's own lineage it is inner:
@@ -172,6 +174,7 @@ func (in *inputs) traceBlock(module *config.Module, block *config.Block, inner b
 	if block.Addr.Mode == addr.Managed {
 		return
 	}
+	in.data = in.data || block.Addr.Mode == addr.Data
 	for _, part := range block.Parts {
 		in.trace(module, traversalsIn(part.Syntax.Body), inner)
 	}

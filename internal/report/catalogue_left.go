@@ -42,7 +42,8 @@ var leftEntries = []Entry{
 		Code:    addr.PrivateValues,
 		Summary: "The keys come from values that are kept out of git.",
 		Explanation: "Moves spell out each key, and are committed. A value from the environment, " +
-			"or from a git-ignored or encrypted file, would be published that way.",
+			"or from a git-ignored or encrypted file, would be published that way. " +
+			"So might a sensitive output of a remote state that tfeach cannot read.",
 		Example: `resource "aws_iam_user" "customer" {
   count = length(var.customers) # set in a git-ignored terraform.tfvars
   name  = var.customers[count.index]
@@ -70,7 +71,7 @@ var leftEntries = []Entry{
   count             = length(data.aws_availability_zones.all.names)
   availability_zone = data.aws_availability_zones.all.names[count.index]
 }`,
-		WayOut: "Give the values with --var or --var-file, or the state with --state; run terraform init for a missing module.",
+		WayOut: "Give the values with --var, --var-file or .tfeach.hcl, or the state with --state; run terraform init for a missing module.",
 	},
 	{
 		Code:    addr.PositionDependent,
@@ -140,12 +141,12 @@ resource "aws_ecr_repository" "this" {
 	{
 		Code:    addr.StateMismatch,
 		Summary: "The state was applied with other values.",
-		Explanation: "The stored instances contradict the list throughout. " +
+		Explanation: "The stored instances contradict the list throughout, or lack elements in a way that points to other values. " +
 			"Moves made from these values would hand each instance to the wrong key.",
 		Example: `variable "names" {
   default = ["example"] # applied with -var 'names=["api", "web"]'
 }`,
-		WayOut: "Pass the --var, --var-file and --workspace that the deployment is applied with.",
+		WayOut: "Pass the --var, --var-file and --workspace that the deployment is applied with, or list them in .tfeach.hcl.",
 	},
 	{
 		Code:    addr.EngineTooOld,

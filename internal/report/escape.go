@@ -76,13 +76,16 @@ var plainWord = regexp.MustCompile(`^\(?[\pL\pN]+(['-][\pL\pN]+)*[.,;:)]*$`)
 // takesWord holds the flags whose value is an ordinary word.
 var takesWord = map[string]bool{"--positions": true, "--moves": true}
 
+// boundSpace stands for a space that does not end a word. No path can hold it.
+const boundSpace = "\x00"
+
 // prose returns a sentence as Markdown. Whatever is not an ordinary word goes
 // into a code span: backslashes would not stop @name or #12 from becoming links.
 func prose(sentence string) string {
 	var out, span []string
 	closeSpan := func() {
 		if len(span) > 0 {
-			text := strings.Join(span, " ")
+			text := strings.ReplaceAll(strings.Join(span, " "), boundSpace, " ")
 			punctuation := ".,;:"
 			if !strings.Contains(text, "(") {
 				punctuation += ")"

@@ -68,6 +68,7 @@ type (
 		Workspace string       `json:"workspace"`
 		Moves     int          `json:"moves"`
 		Changes   []jsonChange `json:"changes"`
+		Pending   []jsonChange `json:"pending"`
 	}
 	jsonChange struct {
 		Address string `json:"address"`
@@ -100,7 +101,8 @@ func (r *Report) WriteJSON(w io.Writer, in Invocation, diff []byte) error {
 			return jsonDeployment{d.Root, d.Name, d.Workspace, append([]string{}, d.Values...), d.stateText()}
 		}),
 		Plans: array(r.Verdicts, func(v Verdict) jsonPlan {
-			return jsonPlan{v.Root, v.Workspace, v.Moves, array(v.Extra, func(c PlannedChange) jsonChange { return jsonChange(c) })}
+			change := func(c PlannedChange) jsonChange { return jsonChange(c) }
+			return jsonPlan{v.Root, v.Workspace, v.Moves, array(v.Extra, change), array(v.Pending, change)}
 		}),
 		Errors: array(r.Errors, func(diag *hcl.Diagnostic) jsonError {
 			file, line := r.location(diag)

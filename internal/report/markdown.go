@@ -3,13 +3,14 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
 // WriteMarkdown writes the report as the description of a pull request.
 func (r *Report) WriteMarkdown(w io.Writer, in Invocation) error {
-	m := &markdown{}
-	m.printf("## %s\n\n%s\n", markdownTitles[in.Command], prose(strings.Join(r.totals(in), " ")))
+	m := &markdown{names: r.spacedNames()}
+	m.printf("## %s\n\n%s\n", markdownTitles[in.Command], m.prose(strings.Join(r.totals(in), " ")))
 	if in.Command == ConvertCommand && r.Count(Converted) > 0 {
 		m.printf("\nWith `count`, adding or removing an element shifts every instance after it. " +
 			"These blocks now use `for_each`, so that each instance follows its key.\n")
@@ -31,7 +32,7 @@ func (r *Report) WriteMarkdown(w io.Writer, in Invocation) error {
 	}
 	for _, s := range append(r.remedies(in), r.nextSteps(in)...) {
 		m.section("Next", "")
-		m.printf("%s:\n\n", prose(s.purpose))
+		m.printf("%s:\n\n", m.prose(s.purpose))
 		m.fenced("sh", s.command)
 	}
 	_, err := io.WriteString(w, strings.TrimSpace(m.out.String())+"\n")
@@ -48,6 +49,37 @@ var markdownTitles = map[Command]string{
 type markdown struct {
 	out     strings.Builder
 	current string
+	names   *strings.Replacer
+}
+
+// prose keeps each path of the report in one code span, even if it has spaces.
+func (m *markdown) prose(sentence string) string { return prose(m.names.Replace(sentence)) }
+
+// spacedNames binds the words of the file and folder names that have several.
+func (r *Report) spacedNames() *strings.Replacer {
+	var paths, names, pairs []string
+	for _, b := range r.Blocks {
+		paths = append(paths, b.File)
+	}
+	for _, note := range r.Notes {
+		paths = append(paths, note.File)
+	}
+	for _, d := range r.Deployments {
+		paths = append(append(paths, d.Root, relative(r.Base, d.Stored.File)), d.Values...)
+	}
+	for _, path := range paths {
+		for name := range strings.SplitSeq(path, "/") {
+			if strings.Contains(strings.TrimSpace(name), " ") {
+				names = append(names, name)
+			}
+		}
+	}
+	// In this order a name comes before those that it starts with.
+	slices.Sort(names)
+	for _, name := range slices.Backward(slices.Compact(names)) {
+		pairs = append(pairs, name, strings.ReplaceAll(name, " ", boundSpace))
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func (m *markdown) printf(format string, args ...any) { fmt.Fprintf(&m.out, format, args...) }
@@ -89,7 +121,7 @@ func (m *markdown) converted(blocks []Block, command Command) {
 	for _, b := range blocks {
 		if b.Status == Converted {
 			m.section(title, "Block | Where | Key | Why")
-			m.row(code(b.Address.String()), code(place(b.File, b.Line)), code(b.Key), prose(b.Why))
+			m.row(code(b.Address.String()), code(place(b.File, b.Line)), code(b.Key), m.prose(b.Why))
 		}
 	}
 }
@@ -103,7 +135,7 @@ func (m *markdown) left(blocks []Block, command Command) {
 		if b.Status == Left {
 			m.section(title, "Block | Where | Reason | Next step")
 			m.row(code(b.Address.String()), code(place(b.File, b.Line)),
-				code(string(b.Reason.Code))+": "+prose(message(b.Reason)), prose(nextStep(b.Reason)))
+				code(string(b.Reason.Code))+": "+m.prose(message(b.Reason)), m.prose(nextStep(b.Reason)))
 		}
 	}
 }
@@ -111,14 +143,14 @@ func (m *markdown) left(blocks []Block, command Command) {
 func (m *markdown) notes(notes []Note) {
 	for _, note := range notes {
 		m.section("Notes", "")
-		m.printf("- %s, %s: %s\n", code(place(note.File, note.Line)), code(string(note.Code)), prose(message(note.Finding)+" "+note.Next))
+		m.printf("- %s, %s: %s\n", code(place(note.File, note.Line)), code(string(note.Code)), m.prose(message(note.Finding)+" "+note.Next))
 	}
 }
 
 func (m *markdown) deployments(deployments []Deployment) {
 	for _, d := range deployments {
 		m.section("Deployments", "Deployment | Values | State")
-		m.row(code(deploymentLabel(d.Root, d.Name, d.Workspace)), prose(d.valuesText()), prose(d.stateText()))
+		m.row(code(deploymentLabel(d.Root, d.Name, d.Workspace)), m.prose(d.valuesText()), m.prose(d.stateText()))
 	}
 }
 

@@ -27,6 +27,8 @@ type Report struct {
 	Blocks      []Block
 	Deployments []Deployment
 	Moves       []Move
+	// Destroys counts the instances whose element is gone, in all deployments.
+	Destroys int
 	// Notes belong to a file or deployment rather than to a listed block.
 	Notes []Note
 	// Changes is the patch. Scripts names those of its files that must be run.
@@ -55,6 +57,8 @@ type Block struct {
 	// Reason is set unless the block was converted.
 	Reason addr.Finding
 	Notes  []addr.Finding
+	// Undecided marks a block that check leaves for want of what convert reads.
+	Undecided bool
 }
 
 // Deployment says where the values and the state of one deployment came from.
@@ -73,6 +77,8 @@ type Stored struct {
 	// Dir is where Engine runs, and File the local state, if there is one. Both are absolute.
 	Engine, Dir, File     string
 	Terragrunt, Encrypted bool
+	// VarFiles and Vars are set if the engine needs them to reach the state.
+	VarFiles, Vars []string
 }
 
 // Move is a move in one deployment.
@@ -94,6 +100,10 @@ type Verdict struct {
 	Moves           int
 	// Extra is whatever the plan holds beyond moves, with no values.
 	Extra []PlannedChange
+	// Pending is what convert --verify found in the plan, and does not blame on the conversion.
+	Pending []PlannedChange
+	// Alone reports that the original does not plan, so there was nothing to compare with.
+	Alone bool
 }
 
 // PlannedChange is a change to an instance, or to an output ("output.NAME").

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -78,13 +79,43 @@ func deploymentLabel(root, name, workspace string) string {
 }
 
 func (v Verdict) summary() string {
+	summary := Plural(v.Moves, "move")
 	if v.differs() {
-		return fmt.Sprintf("%s, and %s beyond moves", Plural(v.Moves, "move"), Plural(len(v.Extra), "change"))
+		summary += fmt.Sprintf(", and %s beyond moves", Plural(len(v.Extra), "change"))
 	}
-	if v.Moves == 0 {
-		return "no changes"
+	switch pending := tally(v.Pending); {
+	case pending != "" && v.Alone:
+		summary += ", and " + pending + " taken for a pending edit"
+	case pending != "":
+		summary += ", and " + pending + " that the original also plans"
+	case v.differs():
+	case v.Moves == 0:
+		summary = "no changes"
+	default:
+		summary += " and nothing else"
 	}
-	return Plural(v.Moves, "move") + " and nothing else"
+	if v.Alone {
+		summary += "; the original does not plan, so this plan was judged alone, and may destroy or replace nothing"
+	}
+	return summary
+}
+
+// tally counts changes by kind, as in "2 creates, 1 destroy".
+func tally(changes []PlannedChange) string {
+	nouns := map[string]string{"delete": "destroy", "replace": "replacement"}
+	counts := map[string]int{}
+	for _, change := range changes {
+		if strings.HasPrefix(change.Address, "output.") {
+			counts["output change"]++
+		} else {
+			counts[cmp.Or(nouns[change.Action], change.Action)]++
+		}
+	}
+	var parts []string
+	for _, noun := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, Plural(counts[noun], noun))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // totals returns the sentences that sum a report up.
@@ -99,6 +130,9 @@ func (r *Report) totals(in Invocation) []string {
 		sentences = []string{r.movesTotal(in.Outcome)}
 	case VerifyCommand:
 		sentences = []string{r.verifyTotal()}
+	}
+	if r.Destroys > 0 {
+		sentences = append(sentences, fmt.Sprintf("The next apply destroys %s that the lists no longer have (will-destroy).", Plural(r.Destroys, "instance")))
 	}
 	if in.Command == ConvertCommand && r.HasNote(addr.MovesNeeded) {
 		sentences = append(sentences, "This is a breaking change for callers whose values are out of sight: they need tfeach moves.")
@@ -133,7 +167,18 @@ func (r *Report) checkTotal() string {
 	if converted+left == 0 {
 		return "No block can shift: " + r.whyNothing() + "."
 	}
-	return fmt.Sprintf("%s can shift; tfeach convert would convert %d and leave %d.", Plural(converted+left, "block"), converted, left)
+	total, undecided := Plural(converted+left, "block")+" can shift", r.undecided()
+	if converted+left > undecided {
+		total += fmt.Sprintf("; tfeach convert would convert %d and leave %d", converted, left-undecided)
+	}
+	if undecided > 0 {
+		total += fmt.Sprintf("; only tfeach convert can decide on %d, since check starts no program", undecided)
+	}
+	return total + "."
+}
+
+func (r *Report) undecided() int {
+	return count(r.Blocks, func(b Block) bool { return b.Undecided })
 }
 
 func (r *Report) whyNothing() string {
@@ -211,7 +256,7 @@ func (r *Report) remedies(in Invocation) []step {
 	blocks := map[remedy]int{}
 	var remedies []remedy
 	for _, b := range r.Blocks {
-		if b.Status == Left || b.Reason.Code == addr.PlainNumber {
+		if b.Status == Left && !b.Undecided || b.Reason.Code == addr.PlainNumber {
 			key := remedy{b.Reason.Code, flagFor(b.Reason, in)}
 			if blocks[key]++; blocks[key] == 1 {
 				remedies = append(remedies, key)
@@ -234,11 +279,15 @@ func (r *Report) remedies(in Invocation) []step {
 }
 
 // flagFor returns the flag that would lift a reason, or "". The code's flag is
-// no help if it was already given, or if the case has a next step without it.
+// no help if it was already given or conflicts with one that was, or if the case has a next step without it.
 func flagFor(reason addr.Finding, in Invocation) string {
 	flag := lookup(reason.Code).Flag
 	name, _, _ := strings.Cut(flag, " ")
-	if slices.Contains(in.Args, name) || reason.Next != "" && !strings.Contains(reason.Next, name) {
+	given := func(other string) bool { return slices.Contains(in.Args, other) }
+	if name == "--no-state" && (given("--verify") || given("--state") || given("--plan-json")) {
+		return ""
+	}
+	if given(name) || reason.Next != "" && !strings.Contains(reason.Next, name) {
 		return ""
 	}
 	return flag
@@ -247,7 +296,7 @@ func flagFor(reason addr.Finding, in Invocation) string {
 // nextSteps returns what to run after this command.
 func (r *Report) nextSteps(in Invocation) []step {
 	switch {
-	case in.Command == CheckCommand && r.Count(Converted) > 0:
+	case in.Command == CheckCommand && r.Count(Converted)+r.undecided() > 0:
 		return []step{{"Preview the conversion", in.again()}}
 	case len(r.Changes) == 0:
 		return nil
