@@ -162,7 +162,12 @@ func (j *job) guards() []guard {
 	if j.listHoldsGuards() && j.source.limit == "" {
 		return nil
 	}
-	return j.unit.currentGuards(j.shape.guards)
+	guards := j.unit.currentGuards(j.shape.guards)
+	// The ordered keys repeat the guards, so long ones get a name.
+	if j.origin == counted && len(guards) > 1 && len(conjunction(guards)) > maxLine && !slices.ContainsFunc(guards, protects) {
+		return []guard{{code: parse(j.unit.local(j, before, j.baseName()+"_enabled", conjunction(guards)))}}
+	}
+	return guards
 }
 
 // madeName names a list that tfeach puts together, after the number that it replaces or else the block.

@@ -237,6 +237,12 @@ func (j *job) wraps(r *read) bool {
 // treatParallel tells a list that the user edits in step from one that they cannot.
 func (j *job) treatParallel(r *read) treatment {
 	u := j.unit
+	for _, value := range u.values(r.list) {
+		// A provider decides the order of such a list.
+		if symbol, ok := eval.SymbolOf(value); ok && symbol.Cause == eval.UntilApply && j.mostInstances() > 1 {
+			return treatment{}
+		}
+	}
 	for _, block := range u.blocksIn(r.list) {
 		several := func(scope *eval.Scope) bool {
 			expansion := scope.Expand(block)
