@@ -125,7 +125,7 @@ func (j *job) checkSecrecy() addr.Finding {
 	}
 	published := j.Block.Addr.HasState() && j.origin != broken || u.plan.Positions == Pin
 	if j.choice.private && published && !u.plan.PublishValues {
-		return finding(addr.PrivateValues, "The keys from %s come from the environment, or from a file that is kept out of git.", j.source.name())
+		return finding(addr.PrivateValues, "The keys from %s come from the environment, a file that is kept out of git, or a remote state that may hold them as secrets.", j.source.name())
 	}
 	if u.Unseen && j.Block.Addr.HasState() && j.origin != broken {
 		j.noteMovesNeeded()
