@@ -96,7 +96,7 @@ func (r *run) verifyChanges(ds []*deployment, changes []patch.Change) (verdicts 
 	if r.opts.NoState || r.opts.StateFile != "" || r.opts.PlanJSON != "" {
 		return nil, errors.New("--verify plans against the state in the backend, so it cannot be used with --state, --plan-json or --no-state")
 	}
-	ds = slices.DeleteFunc(slices.Clone(ds), func(d *deployment) bool { return d.Sample || d.Absent })
+	ds = slices.DeleteFunc(slices.Clone(ds), func(d *deployment) bool { return d.Sample })
 	if len(ds) == 0 || len(changes) == 0 {
 		return nil, nil
 	}
