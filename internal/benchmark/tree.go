@@ -76,20 +76,21 @@ func (b *bench) tree(kind, tree string, size int) {
 	convert := command{dir: tree, args: []string{b.tfeach, "convert", "--no-state"}, statuses: []int{1}, prints: "diff --git"}
 	wide := convert
 	wide.args = []string{b.tfeach, "convert", "--no-state", "--library", "--positions", "live"}
-	costs := b.fastest(format, check, convert, wide)
+	large := b.repository(filepath.Base(tree) + "-tenfold")
+	for i := range 10 {
+		b.copyTree(tree, filepath.Join(large, fmt.Sprint(i)), os.Link)
+	}
+	largeCheck, largeConvert := check, convert
+	largeCheck.dir, largeConvert.dir = large, large
+
+	costs := b.fastest(format, check, convert, wide, largeCheck, largeConvert)
 	name := func(size int) string { return fmt.Sprintf("%.0f MB of %s modules", float64(size)/1e6, kind) }
 	b.row("`check`, "+name(size), costs[1], "`terraform fmt`", costs[0], target{faster: 4})
 	b.row("`convert`, "+name(size), costs[2], "`terraform fmt`", costs[0], target{faster: 2})
 	b.row("`convert --library --positions live`, "+name(size), costs[3], "`terraform fmt`", costs[0], target{})
 
-	large := b.repository(filepath.Base(tree) + "-tenfold")
-	for i := range 10 {
-		b.copyTree(tree, filepath.Join(large, fmt.Sprint(i)), os.Link)
-	}
-	check.dir, convert.dir = large, large
-	tenfold := b.fastest(check, convert)
-	b.row("`check`, "+name(10*size), tenfold[0], "a tenth of it", costs[1], target{slower: 12, memory: 1 << 30})
-	b.row("`convert`, "+name(10*size), tenfold[1], "a tenth of it", costs[2], target{slower: 12, memory: 1 << 30})
+	b.row("`check`, "+name(10*size), costs[4], "a tenth of it", costs[1], target{slower: 12, memory: 1 << 30})
+	b.row("`convert`, "+name(10*size), costs[5], "a tenth of it", costs[2], target{slower: 12, memory: 1 << 30})
 }
 
 // copyTree copies a folder without git's and the engine's own files, and returns the size of its .tf files.

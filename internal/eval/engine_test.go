@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-version"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -28,6 +29,12 @@ func TestAgreesWithEngine(t *testing.T) {
 		}
 	}
 	engine := enginetest.Deployment{Engine: enginetest.Program(t, "terraform"), Dir: t.TempDir()}
+	var about struct {
+		Version *version.Version `json:"terraform_version"`
+	}
+	if err := json.Unmarshal([]byte(engine.Run(t, "version", "-json")), &about); err != nil || about.Version.LessThan(version.Must(version.NewVersion("1.15"))) {
+		t.Skip("skipped: the evaluator follows Terraform 1.15, and the terraform on PATH is older; scripts/test installs a newer one")
+	}
 	if err := os.CopyFS(engine.Dir, os.DirFS("testdata/engine")); err != nil {
 		t.Fatal(err)
 	}
