@@ -130,7 +130,7 @@ func (j *job) elementText(t treatment, form carries) string {
 func (j *job) positionText(use use, t treatment) string {
 	text := "each.value"
 	switch {
-	case t.purpose == data && j.pins != nil:
+	case t.purpose == data && j.pins != nil && !t.live:
 		text = j.pinTable() + "[each.key]"
 	case j.origin == positional:
 		text = "index(" + j.keysText() + ", each.key)"

@@ -121,8 +121,11 @@ func (u *unit) isRearranged(list expression) bool {
 	if e, ok := u.resolve(list).(*hclsyntax.ForExpr); ok {
 		return e.CondExpr != nil
 	}
+	if inner := argumentOf(u.resolve(list), "tolist"); inner != nil {
+		list = inner
+	}
 	name, _ := callOf(u.resolve(list))
-	return name == "sort" || name == "reverse"
+	return name == "sort" || name == "reverse" || name == "toset"
 }
 
 // inStep reports that an edit to the source can be matched in another list, at the same position.
@@ -149,7 +152,7 @@ func (u *unit) filterOf(list expression) string {
 func (u *unit) derivedFieldsOf(s *source) []string {
 	var fields []string
 	for _, origin := range s.origins {
-		if s.mapping == nil && s.export == nil {
+		if !s.holdsKeys() {
 			fields = append(fields, u.derivedFields(origin)...)
 		}
 	}

@@ -52,11 +52,11 @@ func (r *record) field(name string) *field {
 // describe gathers what is known of a source's elements. Types and uses speak
 // for the values that are out of sight.
 func (u *unit) describe(s *source, t *table) *record {
-	r := &record{fields: map[string]*field{}, plain: s.mapping != nil}
+	r := &record{fields: map[string]*field{}, plain: s.holdsKeys()}
 	r.addValues(t)
 	blind := u.Unseen || t.size == 0
 	for _, origin := range s.origins {
-		if s.mapping != nil {
+		if s.holdsKeys() {
 			break
 		}
 		if blind {

@@ -35,7 +35,7 @@ func (j *job) needs() carries {
 		case parallel:
 			lists, position = true, position || !j.fitsRecord(j.uses[i])
 		case data:
-			position = position || j.pins == nil
+			position = position || j.pins == nil || t.live
 		case ownElement, ownKey, sibling:
 		}
 	}
@@ -209,7 +209,7 @@ func (j *job) forEachText(form carries) string {
 			return guarded(guards, whole, "{}")
 		}
 		return forText("{", "key, value", whole, "key => value", conjunction(guards))
-	case j.choice.isElement() && j.choice.isString && !j.hasManyInstances() && (!u.Unseen || j.source.export != nil || u.declaredType(j.source.origins[0]).IsSetType()):
+	case j.choice.isElement() && j.choice.isString && j.fitsSet():
 		list := j.listText()
 		if inner := argumentOf(j.source.list.expr, "tolist"); inner != nil && j.source.limit == "" {
 			list = u.current(u.code(inner).text)
@@ -222,6 +222,15 @@ func (j *job) forEachText(form carries) string {
 	default:
 		return j.forEachText(thePosition)
 	}
+}
+
+// fitsSet reports that toset is right for a list of strings. It hides the duplicates of callers out of sight, and
+// OpenTofu rejects the empty set of no type that a guard can make of a computed list.
+func (j *job) fitsSet() bool {
+	u, s := j.unit, j.source
+	name, _ := callOf(u.resolve(s.list.expr))
+	return !j.hasManyInstances() && (!u.Unseen || s.export != nil || u.declaredType(s.origins[0]).IsSetType()) &&
+		(len(j.shape.guards) == 0 || name == "" || u.elementType(s.list.expr) == cty.String)
 }
 
 // keyText returns the key as the converted module spells it.

@@ -115,7 +115,7 @@ func (u *unit) infer(s *source, wanted []string, only func(*eval.Scope) bool) ch
 	switch {
 	case u.Unseen && len(s.origins) == 1 && u.repeats(s.origins[0]):
 		key = refusal(addr.DuplicateKeys, "A for expression in "+s.name()+" can repeat an element, since it ignores its iterator.")
-	case len(wanted) > 0:
+	case len(wanted) > 0 && !s.ofKeys:
 		key = u.wantedKey(s, r, wanted, only)
 	case r.plain || len(r.fields) == 0 && t.size > 0:
 		key = elementKey(s, t, r, slices.Contains(derived, wholeElement))
@@ -198,7 +198,7 @@ func (s *source) answersTo(name string) bool {
 func elementKey(s *source, t *table, r *record, derived bool) choice {
 	c := t.column(part{text: element})
 	role := unrecognised
-	if s.mapping == nil && len(s.origins) > 0 {
+	if !s.holdsKeys() && len(s.origins) > 0 {
 		role = meaningOf(nameOf(s.origins[0])).role
 	}
 	switch {

@@ -89,14 +89,12 @@ func (j *job) measured(list expression) *source {
 			s.made, s.origins, s.alias = true, []expression{list}, list
 			return s
 		}
-		name, args := callOf(u.resolve(r.list))
-		if len(args) != 1 || u.identity(args[0]) != u.identity(list) {
-			continue
-		}
-		if (name == "tolist" || name == "sort" || name == "reverse") && !j.readsDirectly(list) {
+		if u.isViewOf(r.list, list) && !j.readsDirectly(list) {
 			return j.listSource(u.code(r.list))
 		}
-		isMap = isMap || name == "keys" || name == "values"
+		if name, args := callOf(u.resolve(r.list)); name == "keys" || name == "values" {
+			isMap = isMap || u.identity(args[0]) == u.identity(list)
+		}
 	}
 	s := j.listSource(u.code(list))
 	switch {
@@ -106,6 +104,20 @@ func (j *job) measured(list expression) *source {
 		s.list = parse("tolist(" + text + ")")
 	}
 	return s
+}
+
+// isViewOf reports a list that holds another's elements, perhaps in another order.
+func (u *unit) isViewOf(view, list expression) bool {
+	for range maxAliases {
+		name, args := callOf(u.resolve(view))
+		if !slices.Contains([]string{"tolist", "toset", "sort", "reverse", "distinct"}, name) {
+			break
+		}
+		if view = args[0]; u.identity(view) == u.identity(list) {
+			return true
+		}
+	}
+	return false
 }
 
 func (j *job) readsDirectly(list expression) bool {
@@ -127,7 +139,9 @@ func (j *job) joined(parts []*shape, join func([]code) string) []*source {
 	for _, part := range parts {
 		text := sharedKey
 		if inner := j.sourcesOf(part); len(inner) > 0 && inner[0].export == nil {
-			text = inner[0].elements(inner[0].list.text)
+			if text = j.plainList(inner[0], s); text == "" {
+				return nil
+			}
 			s.origins, s.iterator = append(s.origins, inner[0].origins...), cmp.Or(s.iterator, inner[0].iterator)
 		} else if part.kind != fixed || part.value != 1 {
 			return nil
@@ -139,6 +153,22 @@ func (j *job) joined(parts []*shape, join func([]code) string) []*source {
 	}
 	s.list = parse(join(lists))
 	return []*source{s}
+}
+
+// plainList returns a source's elements, or its keys if they are objects, which a
+// conditional would convert or reject. It returns "" if there is no key.
+func (j *job) plainList(inner, whole *source) string {
+	u, text := j.unit, inner.elements(inner.list.text)
+	whole.ofKeys = whole.ofKeys || inner.ofKeys
+	if len(u.describe(inner, u.tabulate(inner, nil)).fields) == 0 {
+		return text
+	}
+	key := u.infer(inner, j.wanted, nil)
+	if key.reason.Code != "" {
+		return ""
+	}
+	whole.ofKeys = true
+	return forText("[", inner.iterator, parse(text).branch(), key.text(inner.iterator), "")
 }
 
 // longestSources takes each element from the first of the lists that reaches its position.

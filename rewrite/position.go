@@ -31,7 +31,7 @@ func (d *dependence) add(m mention) {
 // treatUses decides each use, and gives a reason where the position cannot be kept.
 func (j *job) treatUses() addr.Finding {
 	j.treatments = make([]treatment, len(j.uses))
-	var own, derived dependence
+	var own, live, derived dependence
 	for i, use := range j.uses {
 		if reason := j.checkPlace(use); reason.Code != "" {
 			return reason
@@ -41,7 +41,10 @@ func (j *job) treatUses() addr.Finding {
 		switch other := j.unit.jobs[t.leftKin]; {
 		case t.purpose != data || j.isNumbered() || use.place == trigger:
 		case other != nil && other.Reason.Code == addr.Excluded:
+			j.treatments[i].live = true
 			j.note(finding(addr.SplitFamily, "%s is not selected and keeps count, so %s still follows the position.", t.leftKin.Addr, strings.Join(use.names(), ".")))
+		case t.live && j.unit.plan.Positions == Pin:
+			live.add(use.mention)
 		default:
 			if own.add(use.mention); t.leftKin != nil {
 				own.kin = t.leftKin
@@ -54,6 +57,7 @@ func (j *job) treatUses() addr.Finding {
 		}
 	}
 	j.explainParallel()
+	j.noteDependent(live)
 	return firstReason(func() addr.Finding { return j.settleOwn(own) }, func() addr.Finding { return j.settleDerived(derived) })
 }
 

@@ -23,6 +23,8 @@ type source struct {
 	factors []*source
 	// made reports a list that tfeach put together, which gets a local of its own.
 	made bool
+	// ofKeys reports that it holds the keys of some of its origins, and not their elements.
+	ofKeys bool
 	// numbered reports that the elements are the positions themselves.
 	numbered bool
 	// iterator names one element.
@@ -40,6 +42,9 @@ func (s *source) elements(list string) string {
 	}
 	return "slice(" + list + ", 0, " + s.limit + ")"
 }
+
+// holdsKeys reports that the origins say nothing about the elements.
+func (s *source) holdsKeys() bool { return s.mapping != nil || s.ofKeys || s.export != nil }
 
 func (s *source) cutTo(size code) *source {
 	cut := *s

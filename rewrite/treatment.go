@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,6 +40,8 @@ type treatment struct {
 	whole expression
 	// leftKin is a block that it reads by position, and that keeps count.
 	leftKin *config.Block
+	// live reports data that picks from a list which shifts with the source, so that a pinned position would pick wrongly.
+	live bool
 }
 
 // over returns the text of an ownElement, given that of the element.
@@ -130,8 +133,11 @@ func (j *job) treat(use use) treatment {
 	if j.readsSecondPart(r) {
 		return treatment{purpose: parallel}
 	}
-	if !r.passes || j.wraps(r) || !j.inStep(r.list) {
+	switch {
+	case !r.passes || j.wraps(r):
 		return treatment{}
+	case !j.inStep(r.list):
+		return treatment{live: j.shiftsWith(r.list)}
 	}
 	return j.treatParallel(r)
 }
@@ -240,7 +246,7 @@ func (j *job) treatParallel(r *read) treatment {
 	for _, value := range u.values(r.list) {
 		// A provider decides the order of such a list.
 		if symbol, ok := eval.SymbolOf(value); ok && symbol.Cause == eval.UntilApply && j.mostInstances() > 1 {
-			return treatment{}
+			return treatment{live: true}
 		}
 	}
 	for _, block := range u.blocksIn(r.list) {
@@ -251,7 +257,7 @@ func (j *job) treatParallel(r *read) treatment {
 		switch {
 		case block.Count != nil && !u.shapeOf(block.Count.Expr).isToggle():
 			if u.converted(block) == nil && block != j.Block && (u.Unseen || slices.ContainsFunc(u.Scopes, several)) {
-				return treatment{leftKin: block}
+				return treatment{leftKin: block, live: j.shiftsWith(block.Count.Expr)}
 			}
 		case block.Addr.Mode == addr.Data && block.ForEach == nil && !u.reach(j.source.list.expr)[block.Addr.String()]:
 			if name, _ := callOf(u.resolve(r.list)); name != "" || traversalOf(u.resolve(r.list)) != nil {
@@ -260,6 +266,22 @@ func (j *job) treatParallel(r *read) treatment {
 		}
 	}
 	return treatment{purpose: parallel}
+}
+
+// shiftsWith reports an expression that rests on a list of the source's, directly or through another block's count.
+func (j *job) shiftsWith(expr expression) bool {
+	u := j.unit
+	names := u.reach(expr)
+	for _, block := range u.blocksIn(expr) {
+		if block.Count != nil {
+			for _, list := range u.shapeOf(block.Count.Expr).lists() {
+				maps.Copy(names, u.reach(list))
+			}
+		}
+	}
+	return slices.ContainsFunc(j.source.origins, func(origin expression) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(u.reach(origin))), func(name string) bool { return names[name] })
+	})
 }
 
 // indexVaries reports that a read's index is not the same for all instances.
