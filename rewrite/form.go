@@ -108,7 +108,7 @@ func (j *job) canCarryElement() bool {
 	if j.source.mapping != nil && j.source.limit != "" {
 		return false
 	}
-	return len(j.shape.guards) == 0 || j.filters() || j.hasUniformElements()
+	return len(j.shape.guards) == 0 || j.listHoldsGuards() && j.source.limit == "" || j.filters() || j.hasUniformElements()
 }
 
 // filters reports that the guards can be the if of a for expression.
@@ -134,8 +134,13 @@ func (j *job) listText() string {
 	case s.export != nil:
 		text = s.export.reference()
 	case s.made:
-		if text = u.current(text); j.listHoldsGuards() {
-			text = guarded(u.currentGuards(j.shape.guards), parse(text).branch(), "[]")
+		switch {
+		case !j.listHoldsGuards():
+			text = u.current(text)
+		case len(s.factors) > 0:
+			text = u.current(s.combinations(j.shape.guards))
+		default:
+			text = guarded(u.currentGuards(j.shape.guards), parse(u.current(text)).branch(), "[]")
 		}
 		text = u.local(j, before, j.madeName(), text)
 	default:
@@ -212,7 +217,7 @@ func (j *job) forEachText(form carries) string {
 	case j.choice.isElement() && j.choice.isString && j.fitsSet():
 		list := j.listText()
 		if inner := argumentOf(j.source.list.expr, "tolist"); inner != nil && j.source.limit == "" {
-			list = u.current(u.code(inner).text)
+			list = u.current(u.code(cmp.Or(argumentOf(inner, "toset"), inner)).text)
 		}
 		return "toset(" + guarded(guards, list, "[]") + ")"
 	case j.filters():

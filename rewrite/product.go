@@ -108,7 +108,6 @@ func (j *job) productSources(s *shape) []*source {
 	if len(parts) > 2 {
 		whole.iterator = "combination"
 	}
-	var fields []string
 	for _, part := range parts {
 		factor := j.measured(part.list)
 		if factor.export != nil {
@@ -118,16 +117,27 @@ func (j *job) productSources(s *shape) []*source {
 			factor.iterator += strconv.Itoa(len(whole.factors) + 1)
 		}
 		whole.factors, whole.origins = append(whole.factors, factor), append(whole.origins, factor.origins...)
-		fields = append(fields, factor.iterator+" = "+factor.iterator)
+	}
+	whole.list = parse(whole.combinations(nil))
+	return []*source{whole}
+}
+
+// combinations spells the nested loop. Guards go on the outer length, since a conditional would convert the elements.
+func (s *source) combinations(guards []guard) string {
+	fields, heads := make([]string, len(s.factors)), make([]string, len(s.factors))
+	for i, factor := range s.factors {
+		value := factor.iterator
+		heads[i] = "for " + factor.iterator + " in " + factor.list.branch()
+		if i == 0 && len(guards) > 0 {
+			heads[i], value = "for i in range("+guarded(guards, "length("+factor.list.text+")", "0")+")", factor.list.operand()+"[i]"
+		}
+		fields[i] = factor.iterator + " = " + value
 	}
 	text := "{ " + strings.Join(fields, ", ") + " }"
-	for i, factor := range slices.Backward(whole.factors) {
-		if text = "for " + factor.iterator + " in " + factor.list.branch() + " : " + text; i > 0 {
-			text = "[\n" + text + "\n]"
-		}
+	for _, head := range slices.Backward(heads) {
+		text = "[\n" + head + " : " + text + "\n]"
 	}
-	whole.list = parse("flatten([\n" + text + "\n])")
-	return []*source{whole}
+	return "flatten(" + text + ")"
 }
 
 // factorRead returns the factor whose current element a read picks by position, or nil.
