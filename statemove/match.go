@@ -95,7 +95,6 @@ func Match(problem Problem) Matching {
 	m.byColumns(holdsKey, ByKey)
 	m.byBlankKey()
 	m.byColumns(partOfKey, ByKey)
-	m.byEmptyKey()
 	wanted, stored := m.free()
 	result := Matching{Settled: len(wanted) == 0 || len(stored) == 0}
 	m.byColumns(reference, ByTraits)
@@ -166,24 +165,6 @@ func (m *matcher) contradicted(w, s int, than rank) bool {
 		}
 	}
 	return false
-}
-
-// byEmptyKey pairs the key "", which leaves no trait, with the one stored instance that has nothing where the others have their keys.
-func (m *matcher) byEmptyKey() {
-	wanted, stored := m.free()
-	i := slices.IndexFunc(wanted, func(w int) bool { return m.Wanted[w].Key == addr.StringKey("") })
-	if i < 0 {
-		return
-	}
-	blank, keyed := wanted[i], false
-	for path, c := range m.columns {
-		if c.rank == holdsKey && c.trusted && m.Wanted[blank].Traits[path] == nil {
-			keyed, stored = true, slices.DeleteFunc(stored, func(s int) bool { return m.Stored[s].Traits[path] != nil })
-		}
-	}
-	if keyed && len(stored) == 1 {
-		m.pair(blank, stored[0], ByKey)
-	}
 }
 
 // byHints follows the hints that no column stronger than a rank contradicts. An

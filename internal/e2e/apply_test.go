@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -257,6 +258,19 @@ func TestEncryptedStateStaysEncrypted(t *testing.T) {
 		s.write(t, "main.tf", counted)
 		s.restoreEncrypted(t, applied.Backups[0])
 		requireSettled(t, s.staging)
+	})
+}
+
+func TestPassphraseFromVariable(t *testing.T) {
+	eachServer(t, func(t *testing.T, server *enginetest.Postgres) {
+		s := newSite(t, enginetest.Program(t, "tofu"), server, encryption)
+		s.tfeach(t, 0, "convert", "--moves", "state-mv", "--write")
+		settings := enginetest.ReadFile(t, s.path("settings.tf"))
+		const passphrase = "a passphrase for this test"
+		s.write(t, "settings.tf", strings.Replace(settings, `"`+passphrase+`"`, "var.pass", 1)+`variable "pass" { sensitive = true }`)
+		s.tfeach(t, 0, slices.Concat(apply, []string{"--var", "pass=" + passphrase})...)
+		s.write(t, "settings.tf", settings)
+		requireSettled(t, s.prod, s.staging)
 	})
 }
 

@@ -121,7 +121,7 @@ func TestReadingARemoteBackend(t *testing.T) {
 		}
 
 		// Reading a workspace that does not exist would create it.
-		s.report(t, 0, "convert", "--moves", "state-mv", "--workspace", "prd").requireLeft(t, "state-unavailable")
+		requireText(t, s.tfeach(t, 1, "convert", "--moves", "state-mv", "--workspace", "prd"), `did you mean "prod"`)
 
 		s.intercept(t, "state pull", "exit 1")
 		s.report(t, 0, "convert", "--moves", "state-mv").requireLeft(t, "state-unavailable")

@@ -65,7 +65,7 @@ func (a *attempt) describeBlock(outcome *rewrite.Outcome) report.Block {
 		}
 	}
 	at := repetition(block).NameRange
-	if part := block.Parts[0]; at.Filename == part.File.Path && !part.File.JSON {
+	if part := block.Parts[0]; at.Filename == part.File.Path && !part.File.JSON && !a.hidden(outcome.ID.Dir, at.Filename) {
 		src := part.File.Src
 		line, _, _ := bytes.Cut(src[bytes.LastIndexByte(src[:at.Start.Byte], '\n')+1:], []byte("\n"))
 		described.Source = strings.TrimSpace(string(line))
