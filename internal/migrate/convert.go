@@ -137,7 +137,7 @@ func inParallel(n int, do func(int)) {
 func (r *run) reportBroken(rep *report.Report) {
 	dirs := closure(r.tree.Selected(), r.tree.Callers)
 	// This parses the modules that had nothing to convert.
-	inParallel(len(dirs), func(i int) { r.tree.Diags(dirs[i]) })
+	inParallel(len(dirs), func(i int) { _ = r.tree.Diags(dirs[i]) })
 	for _, dir := range dirs {
 		diags := r.tree.Diags(dir)
 		if len(diags) == 0 {
