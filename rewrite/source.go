@@ -152,7 +152,9 @@ func (j *job) inherited() *source {
 }
 
 func (u *unit) sameList(a, b *source) bool {
-	return u.identity(a.list.expr) == u.identity(b.list.expr) || a.list.id() == b.list.id()
+	// Generated text is in no file, so its identity is empty.
+	identity := u.identity(a.list.expr)
+	return identity != "" && identity == u.identity(b.list.expr) || a.list.id() == b.list.id()
 }
 
 func (j *job) readsOrigin(r *read, s *source) bool {

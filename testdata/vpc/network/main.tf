@@ -1,5 +1,5 @@
 locals {
-  public_count  = var.enabled ? length(var.public_subnets) : 0
+  public_count  = var.enabled ? max(length(var.public_subnets), length(var.public_ipv6_subnets)) : 0
   gateway_count = var.shared_gateway ? 1 : length(var.zones)
   vpc_id        = one(aws_vpc.this[*].id)
   address_ids   = aws_eip.nat[*].id
@@ -14,7 +14,8 @@ resource "aws_subnet" "public" {
   count = local.public_count
 
   vpc_id            = local.vpc_id
-  cidr_block        = var.public_subnets[count.index]
+  cidr_block        = try(var.public_subnets[count.index], null)
+  ipv6_cidr_block   = try(var.public_ipv6_subnets[count.index], null)
   availability_zone = element(var.zones, count.index)
 }
 

@@ -16,6 +16,11 @@ variable "public_subnets" {
   default = []
 }
 
+variable "public_ipv6_subnets" {
+  type    = list(string)
+  default = []
+}
+
 variable "private_subnets" {
   type    = list(string)
   default = []
