@@ -134,10 +134,19 @@ func (j *job) inStep(list expression) bool {
 	if block, _ := u.instancesOf(list); u.converted(block) != nil {
 		list = u.converted(block).source.list.expr
 	}
+	if e, ok := u.resolve(u.project(list).base).(*hclsyntax.ForExpr); ok && isOrderedList(e) {
+		list = e.CollExpr
+	}
 	if base := u.project(list).base; u.identity(base) == u.identity(u.project(own).base) || u.filterOf(list) != "" && u.filterOf(list) == u.filterOf(own) {
 		return true
 	}
 	return !u.isGenerated(list) && !u.isRearranged(list) && !u.isRearranged(own)
+}
+
+// isOrderedList reports the list of a block's instances that an earlier conversion wrote.
+func isOrderedList(e *hclsyntax.ForExpr) bool {
+	name, args := callOf(e.CondExpr)
+	return name == "contains" && argumentOf(args[0], "keys") != nil
 }
 
 // filterOf is the same for two for expressions that keep the same elements of one list, and "" for other lists.

@@ -137,7 +137,7 @@ func (j *job) treat(use use) treatment {
 	case !r.passes || j.wraps(r):
 		return treatment{}
 	case !j.inStep(r.list):
-		return treatment{live: j.shiftsWith(r.list)}
+		return treatment{live: !j.unit.isGenerated(r.list) || j.shiftsWith(r.list)}
 	}
 	return j.treatParallel(r)
 }

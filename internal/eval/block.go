@@ -207,10 +207,27 @@ func (s *Scope) instanceValue(block *config.Block, position int, instance Instan
 		}
 	} else if s.run.Stored != nil && (block.Addr.Mode == addr.Managed || symbol.Cause == Unavailable) {
 		if stored, ok := s.run.Stored(*symbol.Instance); ok {
-			return stored
+			return s.asPublicAsArguments(block, instance, stored)
 		}
 	}
 	return symbol.value()
+}
+
+// asPublicAsArguments marks what a data source read as private if it was asked with a private value, or read a private file.
+func (s *Scope) asPublicAsArguments(block *config.Block, instance Instance, stored cty.Value) cty.Value {
+	if block.Addr.Mode != addr.Data {
+		return stored
+	}
+	arguments := s.Arguments(block, instance)
+	if arguments.HasMarkDeep(addr.Private) {
+		return stored.Mark(addr.Private)
+	}
+	if arguments.Type().HasAttribute("filename") {
+		if path, _, ok := AsString(arguments.GetAttr("filename")); ok {
+			return s.from(s.absolute(path), stored)
+		}
+	}
+	return stored
 }
 
 func (s *Scope) symbol(block *config.Block, instance Instance) *Symbol {

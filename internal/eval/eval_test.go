@@ -276,3 +276,24 @@ module "self" { source = "./" }
 		`setproduct(range(1000), range(1000), range(1000))`: "error: " + ErrTooManyInstances.Error(),
 	})
 }
+
+func TestDataSourceIsAsPublicAsItsArguments(t *testing.T) {
+	dir := unpack(t, `
+variable "hidden" {}
+data "file" "open" { filename = "open.txt" }
+data "file" "ignored" { filename = "ignored.txt" }
+data "search" "asked" { query = { name = var.hidden } }
+`)
+	deployment := &config.Deployment{Values: map[string]config.Input{"hidden": {Value: cty.StringVal("x"), Private: true}}}
+	scope := rootIn(t, dir, deployment, Env{
+		Stored: func(addr.Instance) (cty.Value, bool) {
+			return cty.ObjectVal(map[string]cty.Value{"text": cty.StringVal("y")}), true
+		},
+		Private: func(path string) bool { return strings.HasSuffix(path, "ignored.txt") },
+	})
+	for text, want := range map[string]bool{"data.file.open.text": false, "data.file.ignored.text": true, "data.search.asked.text": true} {
+		if value, err := scope.Eval(expression(t, text), Instance{}); err != nil || value.HasMark(addr.Private) != want {
+			t.Errorf("%s: private is not %v (error: %v)", text, want, err)
+		}
+	}
+}

@@ -23,9 +23,7 @@ func (s *Scope) read(name string, args []cty.Value) (cty.Value, bool) {
 		// The home folder differs from one machine to the next.
 		return cty.NilVal, false
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.run.root.Dir, path)
-	}
+	path = s.absolute(path)
 	var value cty.Value
 	var err error
 	switch {
@@ -44,6 +42,14 @@ func (s *Scope) read(name string, args []cty.Value) (cty.Value, bool) {
 		}
 	}
 	return s.from(path, value), true
+}
+
+// absolute resolves a path as the engine does, from the root's folder.
+func (s *Scope) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.run.root.Dir, path)
 }
 
 // readable reports whether reading a file is sure to end soon.
