@@ -58,7 +58,7 @@ func (t *Tree) namesake(file *varFile, roots map[string][]string) string {
 		if step == t.Base {
 			break
 		}
-		fitting := slices.DeleteFunc(slices.Clone(roots[varFileStem(step)]), func(root string) bool {
+		fitting := slices.DeleteFunc(nearest(file.path, roots[varFileStem(step)]), func(root string) bool {
 			declared, _ := file.count(t.Load(root))
 			return within(step, root) || declared == 0 && !file.opaque()
 		})
@@ -69,6 +69,19 @@ func (t *Tree) namesake(file *varFile, roots map[string][]string) string {
 		}
 	}
 	return ""
+}
+
+// nearest returns the folders that share the longest path with a file. Only those need to be loaded.
+func nearest(path string, dirs []string) []string {
+	if len(dirs) == 0 {
+		return nil
+	}
+	for above := range upwards(filepath.Dir(path)) {
+		if near := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !within(above, dir) }); len(near) > 0 {
+			return near
+		}
+	}
+	return nil
 }
 
 // strays returns Deployment.Strays. claimed holds the files that the root's deployments account for.
