@@ -13,6 +13,8 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // Callers returns the modules that call this one by a local path.
@@ -29,12 +31,12 @@ func (t *Tree) Sharers(dir string) []string { return t.info(dir).sharers }
 
 // Units returns the folders of the Terragrunt units whose source is, or may be, this module.
 func (t *Tree) Units(root string) []string {
-	return sortedSet(slices.Concat(t.info(root).units, t.info(root).possibleUnits))
+	return sets.Sorted(slices.Concat(t.info(root).units, t.info(root).possibleUnits))
 }
 
-// Roots returns the root modules that reach a module, itself included if it is one.
-func (t *Tree) Roots(dir string) []string {
-	return slices.DeleteFunc(reachable([]string{dir}, t.Callers), func(dir string) bool { return !t.isRoot(dir) })
+// Roots returns the root modules that are among these modules or reach one of them. It is sorted.
+func (t *Tree) Roots(dirs ...string) []string {
+	return slices.DeleteFunc(sets.Reachable(dirs, t.Callers), func(dir string) bool { return !t.isRoot(dir) })
 }
 
 func (t *Tree) isRoot(dir string) bool {
@@ -45,18 +47,6 @@ func (t *Tree) isRoot(dir string) bool {
 func (t *Tree) deployed(dir string) bool {
 	info := t.info(dir)
 	return info.backend != "" || info.hasState || len(info.units) > 0 || len(t.Settings.deployments[dir]) > 0
-}
-
-// reachable returns the starts and all that next leads to, sorted.
-func reachable(starts []string, next func(string) []string) []string {
-	seen := map[string]bool{}
-	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
-		if dir := queue[0]; !seen[dir] {
-			seen[dir] = true
-			queue = append(queue, next(dir)...)
-		}
-	}
-	return slices.Sorted(maps.Keys(seen))
 }
 
 // link works out what follows from all the summaries together.
@@ -74,7 +64,7 @@ func (t *Tree) link(units []unit) {
 	for target := range t.linkers {
 		twins := t.Twins(target)
 		for _, dir := range twins {
-			t.modules[dir].sharers = sortedSet(slices.Concat(t.modules[dir].sharers, twins))
+			t.modules[dir].sharers = sets.Sorted(slices.Concat(t.modules[dir].sharers, twins))
 		}
 	}
 	t.attachUnits(units, dirs)
@@ -82,7 +72,7 @@ func (t *Tree) link(units []unit) {
 	for _, dir := range dirs {
 		t.checkCalls(dir, heights)
 		if t.isRoot(dir) {
-			for above := range upwards(dir) {
+			for above := range fspath.Upwards(dir) {
 				t.rootsBelow[above]++
 			}
 		}
@@ -102,7 +92,7 @@ func (t *Tree) checkCalls(dir string, heights map[string]int) int {
 		below := t.checkCalls(callee, heights)
 		switch below {
 		case inProgress:
-			t.refuseCall(dir, callee, "Module cycle", "This call of %s leads back to the module that makes it.", relative(t.Base, callee))
+			t.refuseCall(dir, callee, "Module cycle", "This call of %s leads back to the module that makes it.", fspath.Relative(t.Base, callee))
 		case MaxCallDepth:
 			t.refuseCall(dir, callee, "Module calls too deep", "This call starts a chain of more than %d modules.", MaxCallDepth)
 		}
@@ -136,7 +126,7 @@ func localSource(dir, source string) (string, bool) {
 	if !localPattern.MatchString(source) && !filepath.IsAbs(source) {
 		return "", false
 	}
-	return realPath(under(dir, strings.ReplaceAll(source, `\`, "/"))), true
+	return fspath.Real(fspath.Under(dir, strings.ReplaceAll(source, `\`, "/"))), true
 }
 
 // Resolve returns the folder of the module that a call names: a local one, or
@@ -157,7 +147,7 @@ func (t *Tree) Resolve(root string, path addr.Module, caller *Module, call *Bloc
 	if !ok || installed.outdated(call) {
 		return "", false
 	}
-	dir = realPath(under(root, installed.Dir))
+	dir = fspath.Real(fspath.Under(root, installed.Dir))
 	return dir, t.hasModule(dir)
 }
 
@@ -202,7 +192,9 @@ func (t *Tree) manifest(root string) map[string]installedModule {
 }
 
 // dataDir returns the folder in which init keeps its work for a root.
-func dataDir(root string) string { return under(root, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")) }
+func dataDir(root string) string {
+	return fspath.Under(root, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
+}
 
 // readRecord decodes a JSON file that init wrote. One that is missing or damaged counts as no init.
 func readRecord(path string, into any) {

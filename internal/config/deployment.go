@@ -13,6 +13,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // discovery works out the deployments of one root.
@@ -64,10 +67,10 @@ func (d *discovery) findWorkspaces(remote []string) {
 		declared, _ := d.file(path).count(d.root)
 		return declared == 0 && !d.file(path).opaque()
 	})
-	d.workspaces = sortedSet(append(d.workspaces, defaultWorkspace))
+	d.workspaces = sets.Sorted(append(d.workspaces, defaultWorkspace))
 	d.chosen = cmp.Or(d.opts.Workspace, os.Getenv("TF_WORKSPACE"))
 	if d.chosen != "" && !slices.Contains(d.workspaces, d.chosen) {
-		d.workspaces = sortedSet(append(d.workspaces, d.chosen))
+		d.workspaces = sets.Sorted(append(d.workspaces, d.chosen))
 		if !d.storage.remote {
 			d.absent = d.chosen
 		}
@@ -81,7 +84,7 @@ func (d *discovery) findWorkspaces(remote []string) {
 			d.chosen = cmp.Or(d.workspaceOf(path), d.chosen)
 		}
 	}
-	d.workspaces = sortedSet(append(d.workspaces, cmp.Or(d.chosen, defaultWorkspace)))
+	d.workspaces = sets.Sorted(append(d.workspaces, cmp.Or(d.chosen, defaultWorkspace)))
 }
 
 // findVarFiles tells the layers from the other files. A layer given as the only --var-file chooses no workspace.
@@ -106,7 +109,7 @@ func (d *discovery) findVarFiles() {
 func (d *discovery) over(own ...string) []string {
 	layers := slices.DeleteFunc(slices.Clone(d.layers), func(layer string) bool {
 		dir := filepath.Dir(layer)
-		inside := func(path string) bool { return within(dir, path) }
+		inside := func(path string) bool { return fspath.Within(dir, path) }
 		return len(own) > 0 && !slices.ContainsFunc(own, inside) && slices.ContainsFunc(d.others, inside)
 	})
 	return append(layers, own...)
@@ -117,7 +120,7 @@ func (d *discovery) workspaceOf(path string) string {
 	if stem := varFileStem(path); slices.Contains(d.workspaces, stem) {
 		return stem
 	}
-	if dir := filepath.Dir(path); !within(dir, d.root.Dir) && slices.Contains(d.workspaces, filepath.Base(dir)) {
+	if dir := filepath.Dir(path); !fspath.Within(dir, d.root.Dir) && slices.Contains(d.workspaces, filepath.Base(dir)) {
 		return filepath.Base(dir)
 	}
 	return ""
@@ -128,14 +131,14 @@ func (d *discovery) varFiles() []string {
 	below := slices.DeleteFunc(varFilesBelow(d.root.Dir, d.root.Dir), func(path string) bool {
 		declared, undeclared := d.file(path).count(d.root)
 		// A file for init -backend-config may share a name, such as region, with a variable.
-		forInit := undeclared > 0 && strings.Contains(relative(d.root.Dir, path), "backend")
+		forInit := undeclared > 0 && strings.Contains(fspath.Relative(d.root.Dir, path), "backend")
 		return !d.file(path).opaque() && (declared == 0 || forInit)
 	})
 	beside := slices.DeleteFunc(d.varFilesBeside(d.root.Dir), func(path string) bool {
 		declared, undeclared := d.file(path).count(d.root)
 		return !d.file(path).encrypted && declared <= undeclared
 	})
-	return sortedSet(slices.Concat(below, beside, d.loose().byRoot[d.root.Dir]))
+	return sets.Sorted(slices.Concat(below, beside, d.loose().byRoot[d.root.Dir]))
 }
 
 func (d *discovery) discover() []Deployment {
@@ -242,7 +245,7 @@ func (d *discovery) conflict(paths []string) string {
 	for _, path := range paths {
 		for _, name := range slices.Sorted(maps.Keys(d.file(path).values)) {
 			if other, set := setBy[name]; set && !d.file(other).values[name].RawEquals(d.file(path).values[name]) {
-				return fmt.Sprintf("Both %s and %s set %s for this workspace.", d.describe(other), d.describe(path), name)
+				return fmt.Sprintf("Both %s and %s set %s for this workspace.", d.Describe(other), d.Describe(path), name)
 			}
 			setBy[name] = path
 		}
@@ -268,7 +271,7 @@ func (d *discovery) fromSettings(listed []listedDeployment) []Deployment {
 		if l.State != "" {
 			deployment.StateFile, deployment.Remote = l.State, false
 			if !isState(l.State) {
-				d.report(errorAt(l.Header, "Missing state file", "%s does not exist or is empty.", d.describe(l.State)))
+				d.report(errorAt(l.Header, "Missing state file", "%s does not exist or is empty.", d.Describe(l.State)))
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(deployment.Values)) {
@@ -289,14 +292,11 @@ func (d *discovery) finish(found []Deployment) {
 	var unclaimed string
 	for _, path := range slices.Concat(d.outlyingStates(found), d.storage.localStates(d.root.Dir)) {
 		if !slices.ContainsFunc(found, func(other Deployment) bool { return other.StateFile == path }) {
-			unclaimed = fmt.Sprintf("No known deployment accounts for the state in %s.", d.describe(path))
+			unclaimed = fmt.Sprintf("No known deployment accounts for the state in %s.", d.Describe(path))
 		}
 	}
 	sample := !d.deployed(d.root.Dir) && !slices.ContainsFunc(d.paths, func(path string) bool { return !d.isSampleOf(path, d.root.Dir) })
-	taken, claimed := map[string]bool{}, map[string]bool{}
-	for _, path := range slices.Concat(d.layers, d.others, d.given) {
-		claimed[path] = true
-	}
+	taken, claimed := map[string]bool{}, sets.Of(slices.Concat(d.layers, d.others, d.given))
 	for i := range found {
 		deployment := &found[i]
 		deployment.Sample = sample

@@ -15,6 +15,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitattributes"
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // workTree is a git work tree, read from its files so that no program has to start.
@@ -46,7 +48,7 @@ func (g *gitRules) folder(dir string) *gitFolder {
 		return folder
 	}
 	folder := &gitFolder{}
-	if exists(filepath.Join(dir, ".git")) {
+	if fspath.Exists(filepath.Join(dir, ".git")) {
 		folder = openWorkTree(dir)
 	} else if parent := filepath.Dir(dir); parent != dir && g.folder(parent).tree != nil {
 		*folder = *g.folder(parent)
@@ -109,11 +111,11 @@ func openWorkTree(top string) *gitFolder {
 	// In a linked work tree or a submodule, .git is a file that names the real folder.
 	gitDir := filepath.Join(top, ".git")
 	if lines := ruleLines(gitDir); len(lines) > 0 {
-		gitDir = under(top, strings.TrimPrefix(lines[0], "gitdir: "))
+		gitDir = fspath.Under(top, strings.TrimPrefix(lines[0], "gitdir: "))
 	}
 	common := gitDir
 	if lines := ruleLines(filepath.Join(gitDir, "commondir")); len(lines) > 0 {
-		common = under(gitDir, lines[0])
+		common = fspath.Under(gitDir, lines[0])
 	}
 	tracked := sync.OnceValue(func() map[string]bool { return readIndex(filepath.Join(gitDir, "index")) })
 	folder := &gitFolder{tree: &workTree{top, tracked}}

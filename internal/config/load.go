@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // LoadModule reads the module in an absolute folder, as OpenTofu does if tofu
@@ -37,7 +39,7 @@ func loadTests(dir string, parse func(*File, []byte)) []*File {
 	for _, entry := range entries {
 		if kind, _ := kindOf(entry.Name()); kind.test && !entry.IsDir() {
 			file := loadFile(dir, entry, parse)
-			file.Real = realPath(file.Path)
+			file.Real = fspath.Real(file.Path)
 			files = append(files, file)
 		}
 	}
@@ -47,7 +49,7 @@ func loadTests(dir string, parse func(*File, []byte)) []*File {
 func loadFile(dir string, entry fs.DirEntry, parse func(*File, []byte)) *File {
 	file := newFile(filepath.Join(dir, entry.Name()))
 	if entry.Type()&fs.ModeSymlink != 0 {
-		file.Real = realPath(file.Path)
+		file.Real = fspath.Real(file.Path)
 	}
 	var disk []byte
 	if disk, file.diags = readFile(file.Path); file.diags == nil {
@@ -61,7 +63,7 @@ func ParseModule(dir string, sources map[string][]byte) *Module {
 	var files []*File
 	for name, src := range sources {
 		if _, ok := kindOf(filepath.Base(name)); ok {
-			file := newFile(under(dir, name))
+			file := newFile(fspath.Under(dir, name))
 			file.parse(src)
 			files = append(files, file)
 		}

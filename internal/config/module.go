@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/internal/legacy"
 )
 
@@ -127,7 +128,7 @@ func (a *assembler) nothingToOverride(subject hcl.Range) {
 }
 
 func (a *assembler) addLocals(file *File, block *hclsyntax.Block) {
-	for _, attr := range inOrder(block.Body.Attributes) {
+	for _, attr := range hcltree.InOrder(block.Body.Attributes) {
 		first, exists := a.Locals[attr.Name]
 		switch {
 		case exists && !file.Override:
@@ -138,10 +139,6 @@ func (a *assembler) addLocals(file *File, block *hclsyntax.Block) {
 			a.Locals[attr.Name] = attr
 		}
 	}
-}
-
-func inOrder(attrs hclsyntax.Attributes) []*hclsyntax.Attribute {
-	return slices.SortedFunc(maps.Values(attrs), func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
 }
 
 func (a *assembler) addMoved(block *hclsyntax.Block) {
@@ -215,13 +212,13 @@ func merge(attrs hclsyntax.Attributes, nested []*hclsyntax.Block, override *hcls
 	maps.Copy(merged, override.Attributes)
 	replaced := map[string]bool{}
 	for _, block := range override.Blocks {
-		replaced[generatedType(block)] = true
-		delete(merged, generatedType(block))
+		replaced[hcltree.BlockType(block)] = true
+		delete(merged, hcltree.BlockType(block))
 	}
 	var blocks []*hclsyntax.Block
 	var lifecycle *hclsyntax.Block
 	for _, block := range nested {
-		if name := generatedType(block); !replaced[name] && override.Attributes[name] == nil {
+		if name := hcltree.BlockType(block); !replaced[name] && override.Attributes[name] == nil {
 			blocks = append(blocks, block)
 		} else if name == "lifecycle" {
 			lifecycle = block
@@ -237,13 +234,6 @@ func merge(attrs hclsyntax.Attributes, nested []*hclsyntax.Block, override *hcls
 		blocks = append(blocks, block)
 	}
 	return merged, blocks
-}
-
-func generatedType(block *hclsyntax.Block) string {
-	if block.Type == "dynamic" && len(block.Labels) > 0 {
-		return block.Labels[0]
-	}
-	return block.Type
 }
 
 // literal returns the value of an argument that is a constant of the given type.

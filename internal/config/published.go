@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // sampleFolders hold code that shows or tests a module, not code that deploys it.
@@ -78,7 +80,7 @@ func (t *Tree) markFetched(caller, source string) {
 func (t *Tree) whyPublished(dir string) string {
 	info := t.modules[dir]
 	if info.gitCaller != "" {
-		return fmt.Sprintf("A git source in %s fetches it, so other repositories may do so too.", t.describe(info.gitCaller))
+		return fmt.Sprintf("A git source in %s fetches it, so other repositories may do so too.", t.Describe(info.gitCaller))
 	}
 	if t.deployed(dir) {
 		return ""
@@ -98,7 +100,7 @@ func (t *Tree) whyPublished(dir string) string {
 	case len(users) == 0:
 		return "Only its own examples and tests call it."
 	case !slices.ContainsFunc(users, func(user string) bool { return t.Published(user) == "" }):
-		return fmt.Sprintf("It is reached only through modules whose callers are out of sight, such as %s.", t.describe(users[0]))
+		return fmt.Sprintf("It is reached only through modules whose callers are out of sight, such as %s.", t.Describe(users[0]))
 	default:
 		return ""
 	}
@@ -112,10 +114,10 @@ func (t *Tree) isSampleOf(dir, root string) bool {
 	return !inUse && passesThrough(dir, root, sampleFolders)
 }
 
-// describe names a path in a sentence.
-func (t *Tree) describe(path string) string {
+// Describe names a path in a sentence.
+func (t *Tree) Describe(path string) string {
 	if path == t.Base {
 		return "the top folder"
 	}
-	return relative(t.Base, path)
+	return fspath.Relative(t.Base, path)
 }

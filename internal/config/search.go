@@ -18,6 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // caches holds the folders that tools fill with copies of other code.
@@ -103,7 +105,7 @@ type search struct {
 // a selected folder, one that cannot be listed is returned too, so that it is reported.
 func (s *search) find(ctx context.Context, top string, selected bool) []string {
 	limit := math.MaxInt
-	if home, _ := os.UserHomeDir(); !selected && (s.git.top(top) != top || within(top, realPath(home))) {
+	if home, _ := os.UserHomeDir(); !selected && (s.git.top(top) != top || fspath.Within(top, fspath.Real(home))) {
 		limit = MaxSearchedFolders
 	}
 	var found []string
@@ -170,7 +172,7 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 
 func (s *search) summarise(m *Module, info *summary) {
 	info.interesting = s.opts.Interesting != nil && s.opts.Interesting(m)
-	info.hasState = exists(filepath.Join(m.Dir, defaultStateFile)) || exists(filepath.Join(m.Dir, defaultWorkspaceDir))
+	info.hasState = fspath.Exists(filepath.Join(m.Dir, defaultStateFile)) || fspath.Exists(filepath.Join(m.Dir, defaultWorkspaceDir))
 	if m.Backend != nil {
 		info.backend = m.Backend.Type
 	}
@@ -183,7 +185,7 @@ func (s *search) summarise(m *Module, info *summary) {
 			info.gitSources = append(info.gitSources, source)
 		}
 	}
-	info.callees = sortedSet(info.callees)
+	info.callees = sets.Sorted(info.callees)
 	for _, file := range m.Files {
 		if file.Real != file.Path {
 			info.links = append(info.links, file.Real)
@@ -216,9 +218,4 @@ func (m *Module) sources() []string {
 		}
 	}
 	return sources
-}
-
-func sortedSet(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
 }

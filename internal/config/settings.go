@@ -11,6 +11,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // SettingsFile is the name of the file that states what discovery cannot tell.
@@ -50,19 +53,19 @@ type listedDeployment struct {
 func (t *Tree) readSettings() error {
 	t.Settings = Settings{Keys: map[string][]string{}, deployments: map[string][]listedDeployment{}}
 	top := t.Base
-	if t.git.top(top) == "" && within(t.cwd, top) {
+	if t.git.top(top) == "" && fspath.Within(t.cwd, top) {
 		top = t.cwd
 	}
 	var dirs []string
 	for _, path := range t.paths {
-		for dir := range upwards(path) {
-			if within(top, dir) {
+		for dir := range fspath.Upwards(path) {
+			if fspath.Within(top, dir) {
 				dirs = append(dirs, dir)
 			}
 		}
 	}
-	for _, dir := range sortedSet(dirs) {
-		if path := filepath.Join(dir, SettingsFile); exists(path) {
+	for _, dir := range sets.Sorted(dirs) {
+		if path := filepath.Join(dir, SettingsFile); fspath.Exists(path) {
 			if diags := t.Settings.read(path); diags.HasErrors() {
 				return diags
 			}
@@ -112,7 +115,7 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
 
 // add records a deployment of the file in dir, or says in a sentence what is wrong with it.
 func (s *Settings) add(dir string, d listedDeployment) string {
-	d.Root = realPath(under(dir, d.Root))
+	d.Root = fspath.Real(fspath.Under(dir, d.Root))
 	switch {
 	case d.Name == "" || unsafeInName.MatchString(d.Name):
 		return "Its name becomes part of a file name, so it can have only letters, digits, dots, dashes and underscores."
@@ -124,10 +127,10 @@ func (s *Settings) add(dir string, d listedDeployment) string {
 		return "Its vars must be an object, such as { region = \"eu-west-1\" }."
 	}
 	for i, file := range d.VarFiles {
-		d.VarFiles[i] = under(d.Root, file)
+		d.VarFiles[i] = fspath.Under(d.Root, file)
 	}
 	if d.State != "" {
-		d.State = under(d.Root, d.State)
+		d.State = fspath.Under(d.Root, d.State)
 	}
 	s.deployments[d.Root] = append(s.deployments[d.Root], d)
 	return ""

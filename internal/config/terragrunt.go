@@ -13,6 +13,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // This file only finds which modules Terragrunt may deploy. Inputs and state come from Terragrunt itself.
@@ -41,11 +45,11 @@ type unit struct {
 func (t *Tree) readUnits(files []string) []unit {
 	reader := unitReader{tree: t, bodies: map[string]*hclsyntax.Body{}, included: map[string]bool{}}
 	var units []unit
-	for _, file := range sortedSet(files) {
+	for _, file := range sets.Sorted(files) {
 		for _, source := range reader.sources(file) {
 			u := unit{dir: filepath.Dir(file), source: source}
 			if !strings.Contains(u.source, gap) && !remotePattern.MatchString(u.source) {
-				if dir := realPath(under(u.dir, u.source)); isModule(dir) {
+				if dir := fspath.Real(fspath.Under(u.dir, u.source)); isModule(dir) {
 					u.module = dir
 				}
 			}
@@ -120,7 +124,7 @@ func (r *unitReader) sources(file string) []string {
 		if block.Type != "include" || block.Body.Attributes["path"] == nil {
 			continue
 		}
-		path := under(dir, spellings(block.Body.Attributes["path"].Expr, r.context(dir, dir, nil, nil))[0])
+		path := fspath.Under(dir, spellings(block.Body.Attributes["path"].Expr, r.context(dir, dir, nil, nil))[0])
 		included := r.body(path)
 		if included == nil {
 			if !isModule(dir) {
@@ -206,7 +210,7 @@ func (r *unitReader) context(dir, parent string, body *hclsyntax.Body, exposed m
 		if block.Type != "locals" {
 			continue
 		}
-		for _, attr := range inOrder(block.Body.Attributes) {
+		for _, attr := range hcltree.InOrder(block.Body.Attributes) {
 			if text, ok := knownString(attr.Expr, ctx); ok {
 				locals[attr.Name] = cty.StringVal(text)
 				ctx.Variables["local"] = cty.ObjectVal(maps.Clone(locals))
@@ -222,16 +226,16 @@ func pathFunctions(dir, parent, repository string) map[string]function.Function 
 		"get_terragrunt_dir":          constant(dir),
 		"get_original_terragrunt_dir": constant(dir),
 		"get_parent_terragrunt_dir":   constant(parent),
-		"path_relative_to_include":    constant(relative(parent, dir)),
-		"path_relative_from_include":  constant(relative(dir, parent)),
+		"path_relative_to_include":    constant(fspath.Relative(parent, dir)),
+		"path_relative_from_include":  constant(fspath.Relative(dir, parent)),
 		"dirname":                     pathFunction(filepath.Dir),
 		"basename":                    pathFunction(filepath.Base),
 		"find_in_parent_folders": pathFunction(func(name string) string {
 			if name == "" {
 				name = unitFile
 			}
-			for above := range upwards(filepath.Dir(dir)) {
-				if path := filepath.Join(above, name); exists(path) {
+			for above := range fspath.Upwards(filepath.Dir(dir)) {
+				if path := filepath.Join(above, name); fspath.Exists(path) {
 					return path
 				}
 			}
@@ -240,8 +244,8 @@ func pathFunctions(dir, parent, repository string) map[string]function.Function 
 	}
 	if repository != "" {
 		functions["get_repo_root"] = constant(repository)
-		functions["get_path_to_repo_root"] = constant(relative(dir, repository))
-		functions["get_path_from_repo_root"] = constant(relative(repository, dir))
+		functions["get_path_to_repo_root"] = constant(fspath.Relative(dir, repository))
+		functions["get_path_from_repo_root"] = constant(fspath.Relative(repository, dir))
 	}
 	return functions
 }

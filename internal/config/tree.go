@@ -13,6 +13,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // Options says which modules are selected and how they are read.
@@ -101,9 +104,9 @@ func (t *Tree) readArguments() error {
 	if err != nil {
 		return err
 	}
-	t.cwd = realPath(cwd)
+	t.cwd = fspath.Real(cwd)
 	for _, path := range t.opts.Paths {
-		dir := under(t.cwd, path)
+		dir := fspath.Under(t.cwd, path)
 		info, err := os.Stat(dir)
 		if errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("%s does not exist", path)
@@ -116,9 +119,9 @@ func (t *Tree) readArguments() error {
 			}
 			dir = filepath.Dir(dir)
 		}
-		t.paths = append(t.paths, realPath(dir))
+		t.paths = append(t.paths, fspath.Real(dir))
 	}
-	if t.paths = sortedSet(t.paths); len(t.paths) == 0 {
+	if t.paths = sets.Sorted(t.paths); len(t.paths) == 0 {
 		t.paths = []string{t.cwd}
 	}
 	return t.checkVarArgs()
@@ -139,7 +142,7 @@ func (t *Tree) enclose(dirs []string) []string {
 		}
 		t.Base = commonAncestor(t.Base, dir)
 	}
-	if tops = sortedSet(tops); outsideGit {
+	if tops = sets.Sorted(tops); outsideGit {
 		tops = append(tops, t.Base)
 	}
 	return tops
@@ -157,17 +160,17 @@ func (t *Tree) selectModules(named []string, units []unit) error {
 		if filepath.Base(given) == filepath.Clean(given) {
 			own = append(own, globUnder(t.Base, "**/"+given))
 		}
-		if !exists(under(t.cwd, given)) && !slices.ContainsFunc(dirs, func(dir string) bool { return excludes(own, dir) }) {
+		if !fspath.Exists(fspath.Under(t.cwd, given)) && !slices.ContainsFunc(dirs, func(dir string) bool { return excludes(own, dir) }) {
 			return fmt.Errorf("--exclude-dir %s matches no module", given)
 		}
 		patterns = append(patterns, own...)
 	}
 	for _, unit := range units {
-		if unit.module != "" && !excludes(patterns, unit.dir) && slices.ContainsFunc(t.paths, func(path string) bool { return within(path, unit.dir) }) {
+		if unit.module != "" && !excludes(patterns, unit.dir) && slices.ContainsFunc(t.paths, func(path string) bool { return fspath.Within(path, unit.dir) }) {
 			named = append(named, unit.module)
 		}
 	}
-	t.selected = reachable(named, func(dir string) []string {
+	t.selected = sets.Reachable(named, func(dir string) []string {
 		if excludes(patterns, dir) {
 			return nil
 		}
@@ -241,14 +244,14 @@ func (t *Tree) Twins(target string) []string {
 			dirs = append(dirs, dir)
 		}
 	}
-	return sortedSet(dirs)
+	return sets.Sorted(dirs)
 }
 
 // Private reports whether git ignores a file, or keeps it encrypted.
 func (t *Tree) Private(path string) bool {
 	known, ok := t.private.Load(path)
 	if !ok {
-		known, _ = t.private.LoadOrStore(path, t.git.hides(path) || t.git.hides(realPath(path)))
+		known, _ = t.private.LoadOrStore(path, t.git.hides(path) || t.git.hides(fspath.Real(path)))
 	}
 	return known == true
 }
@@ -258,6 +261,6 @@ func (t *Tree) Private(path string) bool {
 func (t *Tree) PrivateTo(root string) func(path string) bool {
 	installed, ignored := dataDir(root), t.git.ignores(root)
 	return func(path string) bool {
-		return filepath.IsAbs(path) && !within(installed, path) && t.Private(path) && (!ignored || !t.git.ignores(filepath.Dir(path)))
+		return filepath.IsAbs(path) && !fspath.Within(installed, path) && t.Private(path) && (!ignored || !t.git.ignores(filepath.Dir(path)))
 	}
 }

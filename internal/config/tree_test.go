@@ -11,13 +11,14 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // enter writes a txtar archive to a new folder and moves there. A file that
 // holds "-> TARGET" is a symbolic link, and a line "call SOURCE" a module block.
 func enter(t *testing.T, archive string) string {
 	t.Helper()
-	top := filepath.Join(realPath(t.TempDir()), "my [répo]")
+	top := filepath.Join(fspath.Real(t.TempDir()), "my [répo]")
 	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME"} {
 		t.Setenv(name, filepath.Join(top, "home"))
 	}
@@ -64,7 +65,7 @@ func (t *Tree) dir(name string) string { return filepath.Join(t.cwd, name) }
 func (t *Tree) names(dirs []string) string {
 	var names []string
 	for _, dir := range dirs {
-		names = append(names, relative(t.cwd, dir))
+		names = append(names, fspath.Relative(t.cwd, dir))
 	}
 	return strings.Join(names, " ")
 }
@@ -96,7 +97,7 @@ func TestFileNames(t *testing.T) {
 	active := func(dir string, tofu bool) (names []string) {
 		for _, file := range LoadModule(dir, tofu).Files {
 			if !file.Inactive {
-				names = append(names, relative(dir, file.Path))
+				names = append(names, fspath.Relative(dir, file.Path))
 			}
 		}
 		return names

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // FillUnit sets the values of a Terragrunt unit from what terragrunt passes to
@@ -36,7 +38,7 @@ func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, ar
 		}
 	}
 	maps.Copy(d.Values, usual.Values)
-	d.Sources = append([]string{relative(t.Base, filepath.Join(d.Dir, unitFile))}, usual.Sources...)
+	d.Sources = append([]string{fspath.Relative(t.Base, filepath.Join(d.Dir, unitFile))}, usual.Sources...)
 	if usual.Unreadable != "" {
 		d.Unreadable = usual.Unreadable
 	}

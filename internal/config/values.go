@@ -12,6 +12,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // VarArg is one of --var NAME=VALUE and --var-file FILE.
@@ -20,7 +23,7 @@ type VarArg struct{ Assignment, File string }
 func (t *Tree) checkVarArgs() error {
 	for _, arg := range t.opts.Vars {
 		if arg.File != "" {
-			if !exists(under(t.cwd, arg.File)) {
+			if !fspath.Exists(fspath.Under(t.cwd, arg.File)) {
 				return fmt.Errorf("--var-file %s does not exist", arg.File)
 			}
 		} else if name, _, found := strings.Cut(arg.Assignment, "="); !found || !hclsyntax.ValidIdentifier(name) {
@@ -38,8 +41,8 @@ func (t *Tree) CheckVars() error {
 			unclaimed[name] = true
 		}
 	}
-	for _, dir := range reachable(t.selected, t.Callers) {
-		if len(unclaimed) > 0 && t.isRoot(dir) {
+	for _, dir := range t.Roots(t.selected...) {
+		if len(unclaimed) > 0 {
 			for name := range t.Load(dir).Variables {
 				delete(unclaimed, name)
 			}
@@ -68,16 +71,15 @@ func (t *Tree) givenVarFiles(root string) []string {
 }
 
 func (t *Tree) varFilePath(arg VarArg) string {
-	path := under(t.cwd, arg.File)
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	path := fspath.Under(t.cwd, arg.File)
+	return filepath.Join(fspath.Real(filepath.Dir(path)), filepath.Base(path))
 }
 
 func (t *Tree) inOtherRoot(path, root string) bool {
-	for dir := range upwards(path) {
-		if t.modules[dir] != nil && !within(dir, root) && t.isRoot(dir) {
-			return slices.ContainsFunc(reachable([]string{dir}, t.Callees), func(reached string) bool {
-				_, selected := slices.BinarySearch(t.selected, reached)
-				return selected
+	for dir := range fspath.Upwards(path) {
+		if t.modules[dir] != nil && !fspath.Within(dir, root) && t.isRoot(dir) {
+			return slices.ContainsFunc(sets.Reachable([]string{dir}, t.Callees), func(reached string) bool {
+				return sets.Has(t.selected, reached)
 			}) && !slices.Equal(t.paths, []string{root})
 		}
 	}
@@ -156,7 +158,7 @@ func (r *valueReader) addFile(d *Deployment, path string) *varFile {
 }
 
 func (r *valueReader) setFile(d *Deployment, path string) {
-	file, name := r.file(path), relative(r.Base, path)
+	file, name := r.file(path), fspath.Relative(r.Base, path)
 	d.Sources = append(d.Sources, name)
 	switch {
 	case file.encrypted:

@@ -11,6 +11,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // varFile is a file of root variable values.
@@ -103,7 +107,7 @@ func parseVarFile(path string, src []byte) ([]*hcl.Attribute, hcl.Diagnostics) {
 	if len(file.Body.Blocks) > 0 {
 		return nil, errorAt(file.Body.Blocks[0].TypeRange, "Block in place of NAME = VALUE", "")
 	}
-	for _, attr := range inOrder(file.Body.Attributes) {
+	for _, attr := range hcltree.InOrder(file.Body.Attributes) {
 		assignments = append(assignments, attr.AsHCLAttribute())
 	}
 	return assignments, nil
@@ -146,7 +150,7 @@ var layerName = regexp.MustCompile(`(?i)^_?(common|shared|globals?|defaults?|bas
 func namedLikeLayer(path, root string) bool {
 	dir := filepath.Dir(path)
 	return layerName.MatchString(varFileStem(path)) && varFileStem(path) != filepath.Base(root) ||
-		!within(dir, root) && layerName.MatchString(filepath.Base(dir)) && filepath.Base(dir) != filepath.Base(root)
+		!fspath.Within(dir, root) && layerName.MatchString(filepath.Base(dir)) && filepath.Base(dir) != filepath.Base(root)
 }
 
 // varFilesBelow returns the variable files under top that belong to no other module or unit. Git-ignored ones count.
@@ -173,13 +177,13 @@ func filesBelow(top, root string, wanted func(dir string, entry fs.DirEntry) boo
 			return dir == top && passesThrough(top, below, sampleFolders)
 		})
 	})
-	return sortedSet(paths)
+	return sets.Sorted(paths)
 }
 
 // varFilesBeside returns the variable files in the folders around a root, if there is no other root that they could be for.
 func (t *Tree) varFilesBeside(root string) []string {
 	parent := filepath.Dir(root)
-	if !within(t.Base, parent) || t.rootsBelow[parent] != 1 {
+	if !fspath.Within(t.Base, parent) || t.rootsBelow[parent] != 1 {
 		return nil
 	}
 	return varFilesBelow(parent, "")

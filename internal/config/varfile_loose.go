@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // looseFiles indexes the variable files of the work tree that lie in no module or unit.
@@ -28,9 +31,9 @@ func (t *Tree) indexLooseFiles(paths, unitFiles []string) looseFiles {
 			roots[filepath.Base(dir)] = append(roots[filepath.Base(dir)], dir)
 		}
 	}
-	for _, path := range sortedSet(paths) {
+	for _, path := range sets.Sorted(paths) {
 		owner := ""
-		for dir := range upwards(filepath.Dir(path)) {
+		for dir := range fspath.Upwards(filepath.Dir(path)) {
 			if t.modules[dir] != nil || units[dir] {
 				owner = dir
 				break
@@ -41,7 +44,7 @@ func (t *Tree) indexLooseFiles(paths, unitFiles []string) looseFiles {
 			continue
 		}
 		file := readVarFile(path)
-		if root := t.namesake(file, roots); root != "" && (owner == "" || within(owner, root)) {
+		if root := t.namesake(file, roots); root != "" && (owner == "" || fspath.Within(owner, root)) {
 			index.byRoot[root] = append(index.byRoot[root], path)
 		} else if owner == "" {
 			for name := range file.values {
@@ -54,13 +57,13 @@ func (t *Tree) indexLooseFiles(paths, unitFiles []string) looseFiles {
 
 // namesake returns the one root that a file, or else the nearest of its folders, is named after.
 func (t *Tree) namesake(file *varFile, roots map[string][]string) string {
-	for step := range upwards(file.path) {
+	for step := range fspath.Upwards(file.path) {
 		if step == t.Base {
 			break
 		}
 		fitting := slices.DeleteFunc(nearest(file.path, roots[varFileStem(step)]), func(root string) bool {
 			declared, _ := file.count(t.Load(root))
-			return within(step, root) || declared == 0 && !file.opaque()
+			return fspath.Within(step, root) || declared == 0 && !file.opaque()
 		})
 		if len(fitting) == 1 {
 			return fitting[0]
@@ -76,8 +79,8 @@ func nearest(path string, dirs []string) []string {
 	if len(dirs) == 0 {
 		return nil
 	}
-	for above := range upwards(filepath.Dir(path)) {
-		if near := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !within(above, dir) }); len(near) > 0 {
+	for above := range fspath.Upwards(filepath.Dir(path)) {
+		if near := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !fspath.Within(above, dir) }); len(near) > 0 {
 			return near
 		}
 	}
@@ -104,7 +107,7 @@ func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[
 		}
 		for _, file := range files {
 			if other, set := file.values[name]; set && (value == cty.NilVal || !other.RawEquals(value)) {
-				strays[name] = relative(d.Base, file.path)
+				strays[name] = fspath.Relative(d.Base, file.path)
 				break
 			}
 		}

@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 const (
@@ -51,7 +54,7 @@ func storageOf(root *Module) storage {
 		return s
 	}
 
-	s.initialised = exists(data)
+	s.initialised = fspath.Exists(data)
 	var path, workspaceDir string
 	if backend != nil {
 		path, workspaceDir = literalString(backend.Body.Attributes["path"]), literalString(backend.Body.Attributes["workspace_dir"])
@@ -63,8 +66,8 @@ func storageOf(root *Module) storage {
 		s.hidden = "The path of its local backend is given at init, so it can have any number of states."
 		path = atInit.Config.Path
 	}
-	s.stateFile = under(root.Dir, cmp.Or(path, defaultStateFile))
-	s.workspaceDir = under(root.Dir, cmp.Or(atInit.Config.WorkspaceDir, workspaceDir, defaultWorkspaceDir))
+	s.stateFile = fspath.Under(root.Dir, cmp.Or(path, defaultStateFile))
+	s.workspaceDir = fspath.Under(root.Dir, cmp.Or(atInit.Config.WorkspaceDir, workspaceDir, defaultWorkspaceDir))
 	return s
 }
 
@@ -73,7 +76,7 @@ func (s storage) localWorkspaces() []string {
 	var names []string
 	entries, _ := os.ReadDir(s.workspaceDir) // Most roots have no such folder.
 	for _, entry := range entries {
-		if exists(filepath.Join(s.workspaceDir, entry.Name(), defaultStateFile)) || entry.IsDir() {
+		if fspath.Exists(filepath.Join(s.workspaceDir, entry.Name(), defaultStateFile)) || entry.IsDir() {
 			names = append(names, entry.Name())
 		}
 	}
@@ -116,5 +119,5 @@ func (s storage) localStates(root string) []string {
 			paths = append(paths, path)
 		}
 	}
-	return sortedSet(paths)
+	return sets.Sorted(paths)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/hcltree"
 )
 
 // Instance is one instance of a block.
@@ -300,10 +301,7 @@ func (s *Scope) body(attrs hclsyntax.Attributes, blocks hclsyntax.Blocks, bound 
 		if skip(block.Type) {
 			continue
 		}
-		name := block.Type
-		if name == "dynamic" && len(block.Labels) == 1 {
-			name = block.Labels[0]
-		}
+		name := hcltree.BlockType(block)
 		for body, inner := range s.Bodies(block, Instance{bound: bound}) {
 			nested[name] = append(nested[name], s.body(body.Attributes, body.Blocks, inner.bound, func(string) bool { return false }))
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/internal/patch"
 )
 
@@ -117,10 +118,9 @@ func parse(filename string, src []byte) *hclsyntax.Body {
 // habit of 0.11: "${...}" around a whole value.
 func writtenForOld(src []byte, body *hclsyntax.Body) bool {
 	wrapped := false
-	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
+	hcltree.Visit(body, func(node hclsyntax.Node) {
 		_, ok := node.(*hclsyntax.TemplateWrapExpr)
 		wrapped = wrapped || ok
-		return nil
 	})
 	return wrapped && parseOld(src) != nil
 }

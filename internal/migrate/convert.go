@@ -14,6 +14,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -135,7 +136,7 @@ func inParallel(n int, do func(int)) {
 
 // reportBroken adds the diagnostics of the selected modules and of their callers.
 func (r *run) reportBroken(rep *report.Report) {
-	dirs := closure(r.tree.Selected(), r.tree.Callers)
+	dirs := sets.Reachable(r.tree.Selected(), r.tree.Callers)
 	// This parses the modules that had nothing to convert.
 	inParallel(len(dirs), func(i int) { _ = r.tree.Diags(dirs[i]) })
 	for _, dir := range dirs {

@@ -1,12 +1,12 @@
 package migrate
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -56,13 +56,10 @@ type evaluation struct {
 // callers. A module that repeats nothing, such as one that makes tags, does not
 // tie its callers together.
 func (r *run) components() []*component {
-	interesting := func(dirs []string) []string {
-		return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !r.tree.Interesting(dir) })
-	}
-	above := closure(interesting(r.tree.Selected()), r.tree.Callers)
-	below := closure(above, r.tree.Callees)
-	owned := setOf(slices.Concat(above, closure(interesting(below), func(dir string) []string {
-		return slices.DeleteFunc(slices.Clone(r.tree.Callers(dir)), func(caller string) bool { return !contains(below, caller) })
+	above := sets.Reachable(r.interesting(r.tree.Selected()), r.tree.Callers)
+	below := sets.Reachable(above, r.tree.Callees)
+	owned := sets.Of(slices.Concat(above, sets.Reachable(r.interesting(below), func(dir string) []string {
+		return slices.DeleteFunc(slices.Clone(r.tree.Callers(dir)), func(caller string) bool { return !sets.Has(below, caller) })
 	})))
 	neighbours := func(dir string) []string {
 		return slices.DeleteFunc(slices.Concat(r.tree.Callers(dir), r.tree.Callees(dir), r.tree.Sharers(dir)), func(other string) bool { return !owned[other] })
@@ -73,10 +70,10 @@ func (r *run) components() []*component {
 		if taken[start] {
 			continue
 		}
-		c := &component{run: r, dirs: closure([]string{start}, neighbours)}
+		c := &component{run: r, dirs: sets.Reachable([]string{start}, neighbours)}
 		for _, dir := range c.dirs {
 			taken[dir] = true
-			if contains(above, dir) && slices.Contains(r.tree.Roots(dir), dir) {
+			if sets.Has(above, dir) && slices.Contains(r.tree.Roots(dir), dir) {
 				c.roots = append(c.roots, dir)
 			}
 		}
@@ -84,31 +81,3 @@ func (r *run) components() []*component {
 	}
 	return components
 }
-
-// closure returns the starts and all that next leads to, sorted.
-func closure(starts []string, next func(string) []string) []string {
-	seen := map[string]bool{}
-	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
-		if !seen[queue[0]] {
-			seen[queue[0]] = true
-			queue = append(queue, next(queue[0])...)
-		}
-	}
-	return slices.Sorted(maps.Keys(seen))
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
-}
-
-func contains(sorted []string, item string) bool {
-	_, found := slices.BinarySearch(sorted, item)
-	return found
-}
-
-// lineage returns a module and all that may call it.
-func (r *run) lineage(dir string) []string { return closure([]string{dir}, r.tree.Callers) }

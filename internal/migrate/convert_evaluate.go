@@ -10,6 +10,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -20,7 +21,7 @@ func (c *component) load(plan planFunc) {
 	c.before.loadAll(c.dirs)
 	for _, dir := range c.dirs {
 		if c.tree.Diags(dir).HasErrors() {
-			c.markBroken(dir, "The module in "+c.folder(dir)+" may call this one, and has an error.")
+			c.markBroken(dir, "The module in "+c.tree.Describe(dir)+" may call this one, and has an error.")
 		}
 	}
 	quiet := &run{ctx: c.ctx, opts: c.opts, tree: c.tree, offline: true}
@@ -51,11 +52,11 @@ func (c *component) rootsWithWork(result *rewrite.Result) map[string]bool {
 			dirs = append(dirs, outcome.ID.Dir)
 		}
 	}
-	return setOf(closure(dirs, c.tree.Callers))
+	return sets.Of(sets.Reachable(dirs, c.tree.Callers))
 }
 
 func (c *component) markBroken(dir, why string) {
-	for _, below := range closure([]string{dir}, c.tree.Callees) {
+	for _, below := range sets.Reachable([]string{dir}, c.tree.Callees) {
 		c.broken[below] = cmp.Or(c.broken[below], why)
 	}
 }
@@ -66,7 +67,7 @@ func (c *component) evaluate(reader func(root string) *run) {
 	c.traced, c.rep.Errors = map[rewrite.BlockID]*inputs{}, nil
 	found, problems := make([][]*deployment, len(c.dirs)), make([]hcl.Diagnostics, len(c.dirs))
 	inParallel(len(c.dirs), func(i int) {
-		if dir := c.dirs[i]; contains(c.roots, dir) && !c.tree.Diags(dir).HasErrors() {
+		if dir := c.dirs[i]; sets.Has(c.roots, dir) && !c.tree.Diags(dir).HasErrors() {
 			found[i], problems[i] = reader(dir).deploymentsOf(c.before.load(dir))
 		}
 	})
@@ -75,7 +76,7 @@ func (c *component) evaluate(reader func(root string) *run) {
 			continue
 		}
 		module, published := c.before.load(dir), c.tree.Published(dir) != ""
-		if !contains(c.roots, dir) {
+		if !sets.Has(c.roots, dir) {
 			// Moves that no input affects go in the published module itself, where every caller gets them.
 			if published && !c.opts.Library && c.opts.Moves != StateMv {
 				d := &deployment{Deployment: config.Deployment{Root: dir, Dir: dir, Workspace: "default"}}
@@ -84,7 +85,7 @@ func (c *component) evaluate(reader func(root string) *run) {
 			continue
 		}
 		if c.rep.Errors = c.rep.Errors.Extend(problems[i]); problems[i].HasErrors() {
-			c.markBroken(dir, "The values or the state of the root in "+c.folder(dir)+" cannot be read.")
+			c.markBroken(dir, "The values or the state of the root in "+c.tree.Describe(dir)+" cannot be read.")
 		}
 		for _, d := range found[i] {
 			unused := d.StateFile == "" && !d.Remote && !d.Listed && d.state == nil

@@ -13,7 +13,9 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -32,13 +34,13 @@ func (a *attempt) report() {
 			})
 		}
 	}
-	above := closure(working, a.tree.Callers)
+	above := sets.Reachable(working, a.tree.Callers)
 	for _, e := range a.evaluations {
-		if !e.added && contains(above, e.Root) {
+		if !e.added && sets.Has(above, e.Root) {
 			a.rep.Deployments = append(a.rep.Deployments, a.describe(e.deployment))
 		}
 	}
-	for _, dir := range sortedSet(working) {
+	for _, dir := range sets.Sorted(working) {
 		a.noteUndeclared(a.before.load(dir))
 	}
 }
@@ -77,14 +79,6 @@ func (a *attempt) describeBlock(outcome *rewrite.Outcome) report.Block {
 // repetition returns a block's count or for_each, or nil.
 func repetition(block *config.Block) *hclsyntax.Attribute { return cmp.Or(block.Count, block.ForEach) }
 
-// folder names a module in a sentence.
-func (r *run) folder(dir string) string {
-	if dir == r.tree.Base {
-		return "the top folder"
-	}
-	return r.rel(dir)
-}
-
 func (c *component) note(file string, line int, code addr.Reason, format string, args ...any) {
 	c.rep.Notes = append(c.rep.Notes, report.Note{File: c.rel(file), Line: line, Finding: addr.Finding{Code: code, Message: fmt.Sprintf(format, args...)}})
 }
@@ -107,7 +101,7 @@ func (c *component) noteUndeclared(module *config.Module) {
 		if file.Test || file.Inactive {
 			continue
 		}
-		for _, traversal := range traversalsIn(file.Body) {
+		for _, traversal := range hcltree.References(file.Body) {
 			if name := addr.StepName(traversal, 1); traversal.RootName() == "var" && name != "" && module.Variables[name] == nil {
 				undeclared["var."+name] = true
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/patch"
 	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -153,7 +154,7 @@ func (a *attempt) checkShared() {
 				if !slices.ContainsFunc(a.before.load(twin).Files, func(f *config.File) bool { return f.Real == file.Real && bytes.Equal(a.edited[f], text) }) {
 					a.reject(dir, a.namedIn(dir, file), addr.Finding{
 						Code:    addr.SharedFile,
-						Message: fmt.Sprintf("%s is also part of the module in %s, which would not be changed in the same way.", a.rel(file.Real), a.folder(twin)),
+						Message: fmt.Sprintf("%s is also part of the module in %s, which would not be changed in the same way.", a.rel(file.Real), a.tree.Describe(twin)),
 					})
 				}
 			}
@@ -175,7 +176,7 @@ func (a *attempt) namedIn(dir string, file *config.File) []addr.Block {
 
 // touched returns the modules whose 0.11 spellings are upgraded: those that are edited, and their callers.
 func (a *attempt) touched() []string {
-	return slices.DeleteFunc(closure(slices.Collect(maps.Keys(a.rewritten)), a.tree.Callers), func(dir string) bool { return !contains(a.dirs, dir) })
+	return slices.DeleteFunc(sets.Reachable(slices.Collect(maps.Keys(a.rewritten)), a.tree.Callers), func(dir string) bool { return !sets.Has(a.dirs, dir) })
 }
 
 // codeChanges returns the edits and upgrades, once for each file on disk.

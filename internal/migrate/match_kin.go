@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/statemove"
 )
 
@@ -38,7 +39,7 @@ func (l lesson) merge(other lesson) lesson {
 	if l.disputed || l.mismatch != other.mismatch {
 		return disputed
 	}
-	taken := keySet(slices.Collect(maps.Values(l.keys)))
+	taken := sets.Of(slices.Collect(maps.Values(l.keys)))
 	l.keys = maps.Clone(l.keys)
 	for stored, key := range other.keys {
 		if earlier, ok := l.keys[stored]; ok && earlier != key || !ok && taken[key] && !key.IsNone() {
@@ -91,7 +92,7 @@ func (p *planner) kinship() kinship {
 			continue
 		}
 		found := k.of(s)
-		left := keySet(s.matching.Left)
+		left := sets.Of(s.matching.Left)
 		for stored, key := range found.keys {
 			origin, ok := s.origins[key]
 			if known := ok && origin == stored || key.IsNone() && left[stored]; !known {

@@ -8,6 +8,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/statemove"
 )
 
@@ -208,14 +209,6 @@ func keysOf(expansion eval.Expansion) []addr.Key {
 	return keys
 }
 
-func keySet(keys []addr.Key) map[addr.Key]bool {
-	set := make(map[addr.Key]bool, len(keys))
-	for _, key := range keys {
-		set[key] = true
-	}
-	return set
-}
-
 // declares reports whether the configuration has an instance.
 func (p *planner) declares(instance addr.Instance) bool {
 	at := p.sites[instance.Module.String()]
@@ -230,7 +223,7 @@ func (p *planner) declares(instance addr.Instance) bool {
 	}
 	if at.declared[instance.Block] == nil {
 		_, expansion := p.expand(at, at.block(instance.Block))
-		at.declared[instance.Block] = keySet(keysOf(expansion))
+		at.declared[instance.Block] = sets.Of(keysOf(expansion))
 	}
 	return at.declared[instance.Block][instance.Key]
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 	"github.com/tfeach/tfeach/statemove"
 )
@@ -74,7 +75,7 @@ func (p *planner) poseConverted(s *subject, stored []addr.Key) bool {
 	if !ok || keys.Old == nil && len(keys.New) > 0 {
 		return false
 	}
-	s.old, s.keys, s.declares, s.holds = keys.Old, keys.New, keySet(keys.New), keySet(stored)
+	s.old, s.keys, s.declares, s.holds = keys.Old, keys.New, sets.Of(keys.New), sets.Of(stored)
 	if p.state.Empty() {
 		for i, key := range keys.New {
 			s.problem.Stored = append(s.problem.Stored, statemove.Candidate{Key: keys.Old[i], Position: i})
@@ -114,7 +115,7 @@ func (p *planner) poseKeyed(s *subject, stored []addr.Key) bool {
 	}
 	id, expansion := p.expand(s.site, s.block)
 	s.keys, s.unevaluated, s.secrecy = keysOf(expansion), !expansion.Known, cmp.Or(s.secrecy, p.secrecy(expansion.Marks))
-	s.declares, s.holds, s.placed = keySet(s.keys), keySet(stored), map[addr.Key]bool{}
+	s.declares, s.holds, s.placed = sets.Of(s.keys), sets.Of(stored), map[addr.Key]bool{}
 	s.problem.Strict, s.problem.Unordered = true, true
 	if expansion.Known {
 		if ordered, ok := p.scope(id, s.site.path).Order(s.block); ok {

@@ -1,8 +1,6 @@
 package migrate
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -10,6 +8,8 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/statemove"
 )
 
@@ -106,14 +106,9 @@ func addStored(traits statemove.Traits, prefix statemove.Path, block *config.Blo
 		names = append(names, name)
 	}
 	for _, nested := range block.Nested {
-		if nested.Type == "dynamic" {
-			names = append(names, nested.Labels...)
-		} else {
-			names = append(names, nested.Type)
-		}
+		names = append(names, hcltree.BlockType(nested))
 	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range sets.Sorted(names) {
 		traits.Add(prefix.Field(name), storedAttribute(object, name), nil)
 	}
 }

@@ -27,13 +27,7 @@ func Moves(ctx context.Context, opts Options) (*report.Report, error) {
 	}
 	m := &mover{run: r, source: r.newModules(), rep: &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}}
 	r.reportBroken(m.rep)
-	var roots []string
-	for _, dir := range r.tree.Selected() {
-		if r.tree.Interesting(dir) {
-			roots = append(roots, r.tree.Roots(dir)...)
-		}
-	}
-	roots = sortedSet(roots)
+	roots := r.tree.Roots(r.interesting(r.tree.Selected())...)
 	for i, dir := range roots {
 		if err := ctx.Err(); err != nil {
 			return nil, err

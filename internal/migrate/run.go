@@ -5,11 +5,14 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // run is one command over one tree.
@@ -49,12 +52,7 @@ func (r *run) progress(stage string, done, total int) {
 }
 
 // rel returns a path as the report and the patch give it.
-func (r *run) rel(path string) string {
-	if relative, err := filepath.Rel(r.tree.Base, path); err == nil {
-		path = relative
-	}
-	return filepath.ToSlash(path)
-}
+func (r *run) rel(path string) string { return fspath.Relative(r.tree.Base, path) }
 
 // modules is one version of the source. It hands out the same module for a
 // folder each time, and is safe for concurrent use.
@@ -112,3 +110,11 @@ func (m *modules) callee(root string) func(addr.Module, *config.Module, *config.
 		return m.load(dir)
 	}
 }
+
+// interesting returns those of the modules that the command has work in.
+func (r *run) interesting(dirs []string) []string {
+	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !r.tree.Interesting(dir) })
+}
+
+// lineage returns a module and all that may call it.
+func (r *run) lineage(dir string) []string { return sets.Reachable([]string{dir}, r.tree.Callers) }

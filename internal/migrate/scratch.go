@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/patch"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // scratch is a private image of the file system in which the engine can plan.
@@ -53,13 +55,9 @@ func (s *scratch) fill(ctx context.Context, folders []string) error {
 		}); err != nil {
 			return err
 		}
-		for dir := folder; dir != filepath.Dir(dir); {
-			dir = filepath.Dir(dir)
-			above = append(above, dir)
-		}
+		above = append(above, slices.Collect(fspath.Upwards(folder))[1:]...)
 	}
-	slices.Sort(above)
-	for _, dir := range slices.Compact(above) {
+	for _, dir := range sets.Sorted(above) {
 		entries, _ := os.ReadDir(dir) // a plan is unlikely to need a folder that cannot be listed
 		for _, entry := range entries {
 			original := filepath.Join(dir, entry.Name())

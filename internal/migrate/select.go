@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // callPaths holds, for each module's folder, the calls that lead to it from a root, such as "module.a.module.b.".
@@ -23,7 +24,7 @@ type callPaths struct {
 }
 
 // selected reports whether the paths select a module.
-func (r *run) selected(dir string) bool { return contains(r.tree.Selected(), dir) }
+func (r *run) selected(dir string) bool { return sets.Has(r.tree.Selected(), dir) }
 
 // selects reports whether the user wants a block converted or moved. An installed
 // module is outside the tree, so no path can select it or leave it out.
@@ -88,12 +89,10 @@ func (r *run) callPaths() *callPaths {
 	paths.once.Do(func() {
 		paths.prefixes, paths.blocks = map[string][]string{}, map[string][]addr.Block{}
 		loaded := r.newModules()
-		var roots []string
 		for _, dir := range r.tree.Selected() {
-			roots = append(roots, r.tree.Roots(dir)...)
 			paths.blocks[dir] = repeated(loaded.load(dir))
 		}
-		for _, root := range sortedSet(roots) {
+		for _, root := range r.tree.Roots(r.tree.Selected()...) {
 			r.walkCalls(loaded, root, nil, []string{root})
 		}
 	})
@@ -173,9 +172,4 @@ func (r *run) checkSelector(pattern string) error {
 		return fmt.Errorf("%s; did you mean %s?", problem, guess)
 	}
 	return errors.New(problem)
-}
-
-func sortedSet(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
 }

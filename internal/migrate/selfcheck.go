@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // selfCheck evaluates the rewritten source in every deployment, and rejects
@@ -117,7 +118,7 @@ func (c *comparison) checkRekeying(block addr.Block, before, after eval.Expansio
 	if !after.Known && (len(before.Instances) > 0 || after.Symbol.Cause == eval.UntilApply) {
 		return "is unknown"
 	}
-	waiting := keySet(keysOf(before))
+	waiting := sets.Of(keysOf(before))
 	for _, instance := range after.Instances {
 		old, ok := c.at.oldKeys[block][instance.Key]
 		if !ok || !waiting[old] {

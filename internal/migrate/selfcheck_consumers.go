@@ -13,6 +13,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -209,7 +210,7 @@ func (c *consumers) candidatesIn(module *config.Module) []consumer {
 }
 
 func readsEach(node hclsyntax.Node) bool {
-	return slices.ContainsFunc(traversalsIn(node), func(traversal hcl.Traversal) bool { return traversal.RootName() == "each" })
+	return slices.ContainsFunc(hcltree.References(node), func(traversal hcl.Traversal) bool { return traversal.RootName() == "each" })
 }
 
 // picker tells the expressions that index a list, themselves or through locals.
@@ -220,7 +221,7 @@ type picker struct {
 
 func (p *picker) picks(node hclsyntax.Node) (found bool) {
 	isIndex := func(step hcl.Traverser) bool { return indexedByNumber(hcl.Traversal{step}) }
-	visit(node, func(node hclsyntax.Node) {
+	hcltree.Visit(node, func(node hclsyntax.Node) {
 		switch e := node.(type) {
 		case *hclsyntax.IndexExpr:
 			found = true

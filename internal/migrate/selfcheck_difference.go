@@ -10,6 +10,8 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -84,7 +86,7 @@ func (d *difference) addBlock(old, now *config.Block) {
 	}
 	// The engine ignores the key in depends_on.
 	skipped := func(name string) bool { return name == "count" || name == "for_each" || name == "depends_on" }
-	for _, name := range sortedSet(slices.Concat(slices.Collect(maps.Keys(old.Attrs)), slices.Collect(maps.Keys(now.Attrs)))) {
+	for _, name := range sets.Sorted(slices.Concat(slices.Collect(maps.Keys(old.Attrs)), slices.Collect(maps.Keys(now.Attrs)))) {
 		switch {
 		case skipped(name):
 		case old.Attrs[name] == nil || now.Attrs[name] == nil:
@@ -136,7 +138,7 @@ func (d *difference) add(items []item, name string, old, now hclsyntax.Node, own
 
 func (d *difference) influenceOn(node hclsyntax.Node) influence {
 	in := influence{reads: map[addr.Block]bool{}}
-	for _, traversal := range traversalsIn(node) {
+	for _, traversal := range hcltree.References(node) {
 		if block, length := addr.BlockOf(traversal); length > 0 && d.converted[block] != nil {
 			in.reads[block] = true
 		}
@@ -193,7 +195,7 @@ func (d *difference) checkSpelling() {
 }
 
 func readsCountIndex(node hclsyntax.Node) bool {
-	for _, traversal := range traversalsIn(node) {
+	for _, traversal := range hcltree.References(node) {
 		if traversal.RootName() == "count" && addr.StepName(traversal, 1) == "index" {
 			return true
 		}
@@ -236,7 +238,7 @@ func (d *difference) checkUses(body *hclsyntax.Body, file *config.File) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
 		if name != "depends_on" {
-			visit(body.Attributes[name], check)
+			hcltree.Visit(body.Attributes[name], check)
 		}
 	}
 	for _, nested := range body.Blocks {

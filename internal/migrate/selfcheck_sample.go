@@ -11,6 +11,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/hcltree"
 )
 
 // sampleOrder numbers the elements of a made-up list. It is not sorted, so that a reordering shows.
@@ -105,7 +106,7 @@ func elementFields(module *config.Module) map[string][]string {
 		}
 	}
 	for _, file := range module.Files {
-		visit(file.Body, func(node hclsyntax.Node) {
+		hcltree.Visit(file.Body, func(node hclsyntax.Node) {
 			switch e := node.(type) {
 			case *hclsyntax.RelativeTraversalExpr:
 				field := addr.StepName(e.Traversal, 0)

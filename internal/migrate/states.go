@@ -14,6 +14,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/engine"
+	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/internal/report"
 	"github.com/tfeach/tfeach/statemove"
 )
@@ -202,7 +203,7 @@ func needsVariablesEarly(root *config.Module) bool {
 		}
 	}
 	return slices.ContainsFunc(bodies, func(body *hclsyntax.Body) bool {
-		return slices.ContainsFunc(traversalsIn(body), func(t hcl.Traversal) bool { return t.RootName() == "var" || t.RootName() == "local" })
+		return slices.ContainsFunc(hcltree.References(body), func(t hcl.Traversal) bool { return t.RootName() == "var" || t.RootName() == "local" })
 	})
 }
 

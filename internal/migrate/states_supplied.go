@@ -20,19 +20,8 @@ import (
 // suppliedRoots returns the roots that a state on the command line can belong to:
 // those with something to convert or, if the paths select any of them, only those.
 func (r *run) suppliedRoots() []string {
-	selected := r.tree.Selected()
-	var roots []string
-	for _, dir := range selected {
-		if r.tree.Interesting(dir) {
-			roots = append(roots, r.tree.Roots(dir)...)
-		}
-	}
-	slices.Sort(roots)
-	roots = slices.Compact(roots)
-	named := slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
-		_, found := slices.BinarySearch(selected, root)
-		return !found
-	})
+	roots := r.tree.Roots(r.interesting(r.tree.Selected())...)
+	named := slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return !r.selected(root) })
 	if len(named) > 0 {
 		return named
 	}

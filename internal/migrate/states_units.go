@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/engine"
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // errOtherModule says that a unit turned out to deploy another module.
@@ -132,19 +133,15 @@ func hasLocalBackend(unit *engine.Unit, root *config.Module) bool {
 // unitArguments resolves the paths of variable files. The engine runs in a copy
 // of the module, over which terragrunt has copied the unit's folder.
 func unitArguments(unit *engine.Unit, dir, root string) []config.VarArg {
-	missing := func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	}
 	var arguments []config.VarArg
 	for _, argument := range unit.Arguments {
 		file := argument.File
 		if file != "" && !filepath.IsAbs(file) {
-			if file = filepath.Join(dir, argument.File); missing(file) {
+			if file = filepath.Join(dir, argument.File); !fspath.Exists(file) {
 				file = filepath.Join(root, argument.File)
 			}
 		}
-		if !argument.Optional || !missing(file) {
+		if !argument.Optional || fspath.Exists(file) {
 			arguments = append(arguments, config.VarArg{Assignment: argument.Assignment, File: file})
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tfeach/tfeach/internal/engine"
 	"github.com/tfeach/tfeach/internal/patch"
 	"github.com/tfeach/tfeach/internal/report"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/statemove"
 )
 
@@ -67,13 +68,8 @@ func verifyFile(path string) (*report.Report, error) {
 
 // verifiable returns the deployments that use the selected modules, each once.
 func (r *run) verifiable() (all []*deployment, diags hcl.Diagnostics) {
-	var roots []string
-	for _, dir := range r.tree.Selected() {
-		roots = append(roots, r.tree.Roots(dir)...)
-	}
-	slices.Sort(roots)
 	resolved := map[string]bool{}
-	for _, dir := range slices.Compact(roots) {
+	for _, dir := range r.tree.Roots(r.tree.Selected()...) {
 		ds, rootDiags := r.deploymentsOf(r.tree.Load(dir))
 		diags = diags.Extend(rootDiags)
 		choosing := slices.ContainsFunc(ds, func(d *deployment) bool { return d.Chosen })
@@ -159,20 +155,9 @@ func (r *run) judge(d *deployment, dir string, original, plan *statemove.Plan) r
 
 // plannedFolders returns the folders that the changes or a plan may write to.
 func (r *run) plannedFolders(ds []*deployment, changes []patch.Change) []string {
-	var folders []string
-	seen := map[string]bool{}
-	var add func(dir string)
-	add = func(dir string) {
-		if !seen[dir] {
-			seen[dir] = true
-			folders = append(folders, dir)
-			for _, callee := range r.tree.Callees(dir) {
-				add(callee)
-			}
-		}
-	}
+	var roots, folders []string
 	for _, d := range ds {
-		add(d.Root)
+		roots = append(roots, d.Root)
 		if d.Terragrunt {
 			// Terragrunt copies folders above the module, and runs in those of dependencies.
 			folders = append(folders, r.tree.Base, d.Dir)
@@ -181,7 +166,7 @@ func (r *run) plannedFolders(ds []*deployment, changes []patch.Change) []string 
 	for _, change := range changes {
 		folders = append(folders, filepath.Dir(change.Path))
 	}
-	return folders
+	return append(folders, sets.Reachable(roots, r.tree.Callees)...)
 }
 
 // planScripted plans as if the deployment's script, if it has one, had run: moved

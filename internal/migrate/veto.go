@@ -65,7 +65,7 @@ func (c *component) vetoForEach(id rewrite.BlockID) (addr.Finding, bool) {
 	for _, dir := range c.lineage(id.Dir) {
 		if c.block(id).Count != nil && !c.before.load(dir).Allows(feature) {
 			return finding(addr.EngineTooOld, fmt.Sprintf("Raise required_version to allow %s or later.", feature),
-				"The required_version in %s rules out for_each, which this block can have from Terraform %s.", c.folder(dir), feature)
+				"The required_version in %s rules out for_each, which this block can have from Terraform %s.", c.tree.Describe(dir), feature)
 		}
 	}
 	return addr.Finding{}, false
@@ -92,9 +92,9 @@ func (c *component) vetoPublished(id rewrite.BlockID, in *inputs) (addr.Finding,
 		switch {
 		case why == "":
 		case input != "":
-			return finding(addr.PublishedModule, "", "The keys rest on %s, and the module in %s has callers out of sight. %s", input, c.folder(dir), why)
+			return finding(addr.PublishedModule, "", "The keys rest on %s, and the module in %s has callers out of sight. %s", input, c.tree.Describe(dir), why)
 		case c.opts.Moves == StateMv && id.Block.HasState():
-			return finding(addr.PublishedModule, "", "No script can reach the states of those who call the module in %s. %s", c.folder(dir), why)
+			return finding(addr.PublishedModule, "", "No script can reach the states of those who call the module in %s. %s", c.tree.Describe(dir), why)
 		}
 	}
 	return addr.Finding{}, false
@@ -126,7 +126,7 @@ func (c *component) vetoUnread(id rewrite.BlockID, in *inputs) (addr.Finding, bo
 		case e.Unreadable != "":
 			return finding(addr.ValuesUnknown, "Decrypt the file, and run tfeach again.", "The keys rest on %s. %s", input, e.Unreadable)
 		case e.Hidden != "" && !c.opts.NoState:
-			return finding(addr.StateUnavailable, "", "The keys rest on %s, and %s may have deployments that tfeach cannot see. %s", input, c.folder(e.Root), e.Hidden)
+			return finding(addr.StateUnavailable, "", "The keys rest on %s, and %s may have deployments that tfeach cannot see. %s", input, c.tree.Describe(e.Root), e.Hidden)
 		}
 	}
 	return addr.Finding{}, false

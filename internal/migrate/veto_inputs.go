@@ -11,6 +11,8 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -91,7 +93,7 @@ func (c *component) coversList(id rewrite.BlockID, basis []expression) bool {
 // outsideGuards returns the references of a count, less those in conditions that can only make it 0.
 func outsideGuards(count expression) []hcl.Traversal {
 	var guards []hcl.Range
-	visit(count, func(node hclsyntax.Node) {
+	hcltree.Visit(count, func(node hclsyntax.Node) {
 		if choice, ok := node.(*hclsyntax.ConditionalExpr); ok && (isZero(choice.TrueResult) || isZero(choice.FalseResult)) {
 			guards = append(guards, choice.Condition.Range())
 		}
@@ -130,7 +132,7 @@ func (c *component) localCallee(caller *config.Module, call *config.Block) strin
 	if call.Addr.Mode != addr.Call {
 		return ""
 	}
-	if dir, found := c.tree.Resolve(caller.Dir, nil, caller, call); found && contains(c.tree.Callees(caller.Dir), dir) {
+	if dir, found := c.tree.Resolve(caller.Dir, nil, caller, call); found && sets.Has(c.tree.Callees(caller.Dir), dir) {
 		return dir
 	}
 	return ""
@@ -176,7 +178,7 @@ func (in *inputs) traceBlock(module *config.Module, block *config.Block, inner b
 	}
 	in.data = in.data || block.Addr.Mode == addr.Data
 	for _, part := range block.Parts {
-		in.trace(module, traversalsIn(part.Syntax.Body), inner)
+		in.trace(module, hcltree.References(part.Syntax.Body), inner)
 	}
 	if dir := in.localCallee(module, block); dir != "" {
 		callee := in.before.load(dir)
@@ -184,23 +186,4 @@ func (in *inputs) traceBlock(module *config.Module, block *config.Block, inner b
 			in.trace(callee, callee.Outputs[name].Value.Variables(), true)
 		}
 	}
-}
-
-func visit(node hclsyntax.Node, each func(hclsyntax.Node)) {
-	_ = hclsyntax.VisitAll(node, func(node hclsyntax.Node) hcl.Diagnostics { // The callback reports nothing.
-		each(node)
-		return nil
-	})
-}
-
-// traversalsIn returns the references below a node in source order, those of iterators included.
-func traversalsIn(node hclsyntax.Node) []hcl.Traversal {
-	var traversals []hcl.Traversal
-	visit(node, func(node hclsyntax.Node) {
-		if expr, ok := node.(*hclsyntax.ScopeTraversalExpr); ok {
-			traversals = append(traversals, expr.Traversal)
-		}
-	})
-	slices.SortFunc(traversals, func(a, b hcl.Traversal) int { return a[0].SourceRange().Start.Byte - b[0].SourceRange().Start.Byte })
-	return traversals
 }

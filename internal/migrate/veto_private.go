@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -64,7 +65,7 @@ func stringsIn(module *config.Module, wanted func(*config.File) bool) map[string
 		if file.Body == nil || !wanted(file) {
 			continue
 		}
-		visit(file.Body, func(node hclsyntax.Node) {
+		hcltree.Visit(file.Body, func(node hclsyntax.Node) {
 			if literal, ok := node.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String && literal.Val.IsKnown() {
 				found[literal.Val.AsString()] = file
 			}

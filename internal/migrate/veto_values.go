@@ -73,7 +73,7 @@ func (c *component) vetoStray(id rewrite.BlockID, in *inputs) (addr.Finding, boo
 	for _, e := range c.reaching(id.Dir) {
 		if stray := in.stray(e.deployment); stray != "" && !e.standIn && !e.Sample && !slices.ContainsFunc(c.byRoot[e.Root], settles) {
 			return finding(addr.StateUnavailable, stateTheValues+" If the values that were found are right, pass --no-state.",
-				"The root in %s has no state to show which values it is applied with. %s", c.folder(e.Root), stray)
+				"The root in %s has no state to show which values it is applied with. %s", c.tree.Describe(e.Root), stray)
 		}
 	}
 	return addr.Finding{}, false
@@ -114,7 +114,7 @@ func (c *component) undecided(id rewrite.BlockID, reason addr.Finding) bool {
 // title names a deployment in a sentence.
 func (r *run) title(d *deployment) string {
 	if d.Name == "" {
-		return "in " + r.folder(d.Dir)
+		return "in " + r.tree.Describe(d.Dir)
 	}
-	return d.Name + " in " + r.folder(d.Dir)
+	return d.Name + " in " + r.tree.Describe(d.Dir)
 }

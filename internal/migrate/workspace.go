@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // checkWorkspace returns an error if the selected roots have states, and none has
@@ -14,11 +15,8 @@ func (r *run) checkWorkspace() error {
 	if r.opts.Workspace == "" || r.opts.StateFile != "" || r.opts.PlanJSON != "" {
 		return nil
 	}
-	var roots, names []string
-	for _, dir := range r.tree.Selected() {
-		roots = append(roots, r.tree.Roots(dir)...)
-	}
-	for _, root := range sortedSet(roots) {
+	var names []string
+	for _, root := range r.tree.Roots(r.tree.Selected()...) {
 		cached, _ := r.workspaces.Load(root)
 		remote, _ := cached.([]string)
 		found, _ := r.tree.Deployments(r.tree.Load(root), remote)
@@ -32,7 +30,7 @@ func (r *run) checkWorkspace() error {
 			}
 		}
 	}
-	if names = sortedSet(names); len(names) == 0 || slices.Contains(names, r.opts.Workspace) {
+	if names = sets.Sorted(names); len(names) == 0 || slices.Contains(names, r.opts.Workspace) {
 		return nil
 	}
 	if name := addr.Suggest(r.opts.Workspace, names); name != "" {

@@ -3,10 +3,11 @@ package patch
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // contextLines is how many unchanged lines surround a difference, as in git.
@@ -33,11 +34,7 @@ func Diff(base string, changes []Change) []byte {
 }
 
 func writeHeader(out *bytes.Buffer, base string, c Change) {
-	name, err := filepath.Rel(base, c.Path)
-	if err != nil {
-		name = c.Path // On another drive, a file has no relative path.
-	}
-	name = filepath.ToSlash(name)
+	name := fspath.Relative(base, c.Path)
 	from, to := quotePath("a/"+name), quotePath("b/"+name)
 	fmt.Fprintf(out, "diff --git %s %s\n", from, to)
 	// A tab tells patch(1) where a name with spaces ends.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // maxDiagnosticLines bounds one diagnostic, whose range may span a whole file.
@@ -17,7 +19,7 @@ func (r *Report) location(diag *hcl.Diagnostic) (file string, line int) {
 	}
 	file = diag.Subject.Filename
 	if filepath.IsAbs(file) {
-		file = relative(r.Base, file)
+		file = fspath.Relative(r.Base, file)
 	}
 	return file, diag.Subject.Start.Line
 }

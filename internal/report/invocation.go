@@ -1,7 +1,6 @@
 package report
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -59,12 +58,4 @@ func (in Invocation) again(flags ...string) string {
 
 func commandLine(command Command, words []string) string {
 	return strings.Join(append([]string{"tfeach", string(command)}, words...), " ")
-}
-
-// relative returns path as seen from dir, or path itself if it lies on another volume.
-func relative(dir, path string) string {
-	if rel, err := filepath.Rel(dir, path); err == nil {
-		path = rel
-	}
-	return filepath.ToSlash(path)
 }

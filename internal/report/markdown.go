@@ -5,6 +5,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/internal/sets"
 )
 
 // WriteMarkdown writes the report as the description of a pull request.
@@ -65,7 +68,7 @@ func (r *Report) spacedNames() *strings.Replacer {
 		paths = append(paths, note.File)
 	}
 	for _, d := range r.Deployments {
-		paths = append(append(paths, d.Root, relative(r.Base, d.Stored.File)), d.Values...)
+		paths = append(append(paths, d.Root, fspath.Relative(r.Base, d.Stored.File)), d.Values...)
 	}
 	for _, path := range paths {
 		for name := range strings.SplitSeq(path, "/") {
@@ -75,8 +78,7 @@ func (r *Report) spacedNames() *strings.Replacer {
 		}
 	}
 	// In this order a name comes before those that it starts with.
-	slices.Sort(names)
-	for _, name := range slices.Backward(slices.Compact(names)) {
+	for _, name := range slices.Backward(sets.Sorted(names)) {
 		pairs = append(pairs, name, strings.ReplaceAll(name, " ", boundSpace))
 	}
 	return strings.NewReplacer(pairs...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // Count returns the number of blocks with a status.
@@ -309,7 +310,7 @@ func (r *Report) nextSteps(in Invocation) []step {
 	for _, script := range r.Scripts {
 		steps = append(steps, step{
 			"Move the state before anyone applies this code, or its instances are destroyed",
-			"sh " + ShellWord(relative(in.Dir, r.Base+"/"+script)),
+			"sh " + ShellWord(fspath.Relative(in.Dir, r.Base+"/"+script)),
 		})
 	}
 	if r.HasNote(addr.MovesNeeded) {
