@@ -74,7 +74,11 @@ func (e *editor) place(resource fields) error {
 		e.resources = append(e.resources, &storedResource{fields: resource})
 	}
 	for _, object := range objects {
-		from := whole.WithKey(indexKey(object["index_key"]))
+		key, ok := storedKey(object["index_key"])
+		if !ok {
+			return errAddress
+		}
+		from := whole.WithKey(key)
 		to, made := e.route.follow(from, 0)
 		for _, i := range made {
 			e.made[i] = true
@@ -137,17 +141,6 @@ func readResource(resource fields) (addr.Instance, []fields, error) {
 		return whole, nil, fmt.Errorf("the state has no list of instances for %s", whole)
 	}
 	return whole, objects, nil
-}
-
-func indexKey(raw json.RawMessage) addr.Key {
-	if index, err := strconv.Atoi(string(raw)); err == nil {
-		return addr.IntKey(index)
-	}
-	var name *string
-	if json.Unmarshal(raw, &name) == nil && name != nil {
-		return addr.StringKey(*name)
-	}
-	return addr.Key{}
 }
 
 func encodeJSON[T string | int | fields | []fields](value T) json.RawMessage {

@@ -30,7 +30,7 @@ func (r route) follow(at addr.Instance, start int) (addr.Instance, []int) {
 	for {
 		next, depth := r.next(at, start), -1
 		for i, step := range at.Module {
-			call := addr.Instance{Module: at.Module[:i], Block: addr.Block{Mode: addr.Call, Name: step.Name}, Key: step.Key}
+			call := addr.Instance{Module: at.Module[:i], Block: step.Call(), Key: step.Key}
 			if n := r.next(call, start); n < next {
 				next, depth = n, i
 			}

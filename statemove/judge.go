@@ -89,7 +89,7 @@ func (p *Plan) addResource(resource *tfjson.ResourceChange) error {
 		Address: resource.Address,
 		Action:  actionOf(resource.Change),
 		object:  cmp.Or(resource.PreviousAddress, resource.Address),
-		block:   addr.Instance{Module: instance.Module.WithoutKeys(), Block: instance.Block}.String(),
+		block:   instance.WithoutKeys().String(),
 		change:  resource.Change,
 	}
 	if resource.DeposedKey != "" {

@@ -58,7 +58,7 @@ func (s *State) add(o *object) {
 	keys[o.address.Key] = o
 	s.objects = append(s.objects, o)
 	for i, step := range o.address.Module {
-		s.keysOf(o.address.Module[:i], addr.Block{Mode: addr.Call, Name: step.Name})[step.Key] = nil
+		s.keysOf(o.address.Module[:i], step.Call())[step.Key] = nil
 	}
 }
 

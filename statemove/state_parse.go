@@ -223,12 +223,17 @@ func parseModule(text string) (addr.Module, error) {
 
 func (r resourceName) instance(module addr.Module, index json.RawMessage) (addr.Instance, error) {
 	mode, ok := map[string]addr.Mode{"managed": addr.Managed, "data": addr.Data, "ephemeral": addr.Ephemeral}[r.Mode]
-	instance := addr.Instance{Module: module, Block: addr.Block{Mode: mode, Type: r.Type, Name: r.Name}}
-	if key := decodeJSON(index); ok && key != nil {
-		instance.Key, ok = addr.KeyOf(valueOf(key))
-	}
-	if !ok {
+	key, valid := storedKey(index)
+	if !ok || !valid {
 		return addr.Instance{}, errAddress
 	}
-	return instance, nil
+	return addr.Instance{Module: module, Block: addr.Block{Mode: mode, Type: r.Type, Name: r.Name}, Key: key}, nil
+}
+
+// storedKey reads the index of an instance, which may be absent.
+func storedKey(index json.RawMessage) (addr.Key, bool) {
+	if key := decodeJSON(index); key != nil {
+		return addr.KeyOf(valueOf(key))
+	}
+	return addr.Key{}, true
 }

@@ -80,7 +80,7 @@ func (n *node) visit(path, calls addr.Module, do func(addr.Module, *node)) {
 		do(path, n)
 		return
 	}
-	instances := n.children[addr.Block{Mode: addr.Call, Name: calls[0].Name}]
+	instances := n.children[calls[0].Call()]
 	for _, key := range slices.SortedFunc(maps.Keys(instances), addr.Key.Compare) {
 		instances[key].visit(path.Child(calls[0].Name, key), calls[1:], do)
 	}

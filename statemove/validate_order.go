@@ -39,7 +39,7 @@ type endpoint struct {
 func stepsOf(address addr.Instance) []step {
 	steps := make([]step, 0, len(address.Module)+1)
 	for _, call := range address.Module {
-		steps = append(steps, step{block: addr.Block{Mode: addr.Call, Name: call.Name}, key: call.Key})
+		steps = append(steps, step{block: call.Call(), key: call.Key})
 	}
 	return append(steps, step{block: address.Block, key: address.Key})
 }

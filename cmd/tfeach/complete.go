@@ -24,7 +24,7 @@ func addresses(suffix string) cobra.CompletionFunc {
 		var found []cobra.Completion
 		for _, dir := range tree.Selected() {
 			for _, block := range tree.Load(dir).Blocks {
-				if address := block.Addr.String(); (block.Count != nil || block.ForEach != nil) && strings.HasPrefix(address, typed) {
+				if address := block.Addr.String(); block.Repetition() != nil && strings.HasPrefix(address, typed) {
 					found = append(found, address+suffix)
 				}
 			}

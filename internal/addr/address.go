@@ -51,6 +51,9 @@ type Step struct {
 	Key  Key
 }
 
+// Call returns the module call that the step is an instance of.
+func (s Step) Call() Block { return Block{Mode: Call, Name: s.Name} }
+
 // Module is the path from the root to a module instance. The root's is empty.
 type Module []Step
 
@@ -96,6 +99,11 @@ func (i Instance) String() string {
 func (i Instance) WithKey(key Key) Instance {
 	i.Key = key
 	return i
+}
+
+// WithoutKeys returns the address of the block, whatever its instances and those of the calls above it.
+func (i Instance) WithoutKeys() Instance {
+	return Instance{Module: i.Module.WithoutKeys(), Block: i.Block}
 }
 
 // Move says that the object at From is the one that To declares.

@@ -49,7 +49,7 @@ func (t *Tree) Deployments(root *Module, remoteWorkspaces []string) ([]Deploymen
 	}
 	d.finish(found)
 	for _, dir := range t.Units(root.Dir) {
-		found = append(found, Deployment{Root: root.Dir, Dir: dir, Workspace: defaultWorkspace, Terragrunt: true, Remote: true})
+		found = append(found, Deployment{Root: root.Dir, Dir: dir, Workspace: DefaultWorkspace, Terragrunt: true, Remote: true})
 	}
 	return found, d.diags
 }
@@ -67,7 +67,7 @@ func (d *discovery) findWorkspaces(remote []string) {
 		declared, _ := d.file(path).count(d.root)
 		return declared == 0 && !d.file(path).opaque()
 	})
-	d.workspaces = sets.Sorted(append(d.workspaces, defaultWorkspace))
+	d.workspaces = sets.Sorted(append(d.workspaces, DefaultWorkspace))
 	d.chosen = cmp.Or(d.opts.Workspace, os.Getenv("TF_WORKSPACE"))
 	if d.chosen != "" && !slices.Contains(d.workspaces, d.chosen) {
 		d.workspaces = sets.Sorted(append(d.workspaces, d.chosen))
@@ -84,14 +84,14 @@ func (d *discovery) findWorkspaces(remote []string) {
 			d.chosen = cmp.Or(d.workspaceOf(path), d.chosen)
 		}
 	}
-	d.workspaces = sets.Sorted(append(d.workspaces, cmp.Or(d.chosen, defaultWorkspace)))
+	d.workspaces = sets.Sorted(append(d.workspaces, cmp.Or(d.chosen, DefaultWorkspace)))
 }
 
 // findVarFiles tells the layers from the other files. A layer given as the only --var-file chooses no workspace.
 func (d *discovery) findVarFiles() {
 	isLayer := func(path string) bool {
 		workspace := d.workspaceOf(path)
-		unused := workspace == defaultWorkspace && len(d.workspaces) > 1 && !d.storage.remote && d.storage.localState(workspace) == ""
+		unused := workspace == DefaultWorkspace && len(d.workspaces) > 1 && !d.storage.remote && d.storage.localState(workspace) == ""
 		return namedLikeLayer(path, d.root.Dir) && (workspace == "" || unused)
 	}
 	all := d.varFiles()
@@ -156,7 +156,7 @@ func (d *discovery) discover() []Deployment {
 			deployment := d.deployment(workspace, workspace, d.over(paired[workspace]...), nil)
 			deployment.Hidden = d.conflict(paired[workspace])
 			found = append(found, deployment)
-		case workspace == defaultWorkspace:
+		case workspace == DefaultWorkspace:
 			found = append(found, d.inDefault(paired[""], hasState)...)
 		case hasState || workspace == d.chosen:
 			deployment := d.deployment(workspace, workspace, d.over(), nil)
@@ -164,9 +164,9 @@ func (d *discovery) discover() []Deployment {
 			found = append(found, deployment)
 		}
 	}
-	if len(paired[defaultWorkspace]) > 0 && d.chosen == "" {
+	if len(paired[DefaultWorkspace]) > 0 && d.chosen == "" {
 		found = append(found, d.ofTheirOwn(paired[""])...)
-		d.share(found, defaultWorkspace)
+		d.share(found, DefaultWorkspace)
 	}
 	if len(found) == 0 {
 		found = append(found, d.deployment(d.storage.current, d.storage.current, nil, nil))
@@ -177,21 +177,21 @@ func (d *discovery) discover() []Deployment {
 // inDefault returns the deployments of the default workspace: one for each
 // file that pairs with no other, and the plain one that a bare plan would use.
 func (d *discovery) inDefault(unpaired []string, hasState bool) []Deployment {
-	inUse := hasState || len(d.workspaces) == 1 || d.chosen == defaultWorkspace
+	inUse := hasState || len(d.workspaces) == 1 || d.chosen == DefaultWorkspace
 	if !inUse && d.chosen != "" {
 		return nil
 	}
 	found := d.ofTheirOwn(unpaired)
-	plain := d.deployment(defaultWorkspace, defaultWorkspace, nil, nil)
+	plain := d.deployment(DefaultWorkspace, DefaultWorkspace, nil, nil)
 	// With defaults alone, a root that has a backend and files for it is unlikely to be run without one.
 	plausible := d.complete(plain) && (!d.storage.remote || len(autoLoaded(d.root.Dir)) > 0)
 	switch {
 	case inUse && len(found) == 0:
-		return []Deployment{d.deployment(defaultWorkspace, defaultWorkspace, d.over(), nil)}
+		return []Deployment{d.deployment(DefaultWorkspace, DefaultWorkspace, d.over(), nil)}
 	case inUse && plausible:
 		found = slices.Insert(found, 0, plain)
 	}
-	d.share(found, defaultWorkspace)
+	d.share(found, DefaultWorkspace)
 	return slices.DeleteFunc(found, func(other Deployment) bool {
 		return len(other.VarFiles) == 0 && other.StateFile != plain.StateFile
 	})
@@ -210,7 +210,7 @@ func (d *discovery) ofTheirOwn(paths []string) []Deployment {
 		} else if stems[name] > 1 {
 			name = folder + "-" + name
 		}
-		found = append(found, d.deployment(name, defaultWorkspace, d.over(path), nil))
+		found = append(found, d.deployment(name, DefaultWorkspace, d.over(path), nil))
 	}
 	return found
 }
@@ -260,7 +260,7 @@ func (d *discovery) fromSettings(listed []listedDeployment) []Deployment {
 	byFile := slices.ContainsFunc(listed, named)
 	var found []Deployment
 	for _, l := range listed {
-		workspace := cmp.Or(l.Workspace, defaultWorkspace)
+		workspace := cmp.Or(l.Workspace, DefaultWorkspace)
 		chosen := named(l) || !byFile && d.chosen != "" && (workspace == d.chosen || len(listed) == 1)
 		var given []string
 		if chosen {

@@ -65,6 +65,15 @@ func readFile(path string) ([]byte, hcl.Diagnostics) {
 	return src, nil
 }
 
+// readText is readFile for a file that must be UTF-8 text.
+func readText(path string) ([]byte, hcl.Diagnostics) {
+	src, diags := readFile(path)
+	if diags != nil {
+		return nil, diags
+	}
+	return src, checkText(path, src)
+}
+
 func unreadable(path string, err error) hcl.Diagnostics {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -133,8 +142,8 @@ func checkNesting(path string, src []byte) hcl.Diagnostics {
 
 // LoadTemplate parses a file for templatefile. It returns nil for one that is unreadable, invalid or past a limit.
 func LoadTemplate(path string) hclsyntax.Expression {
-	src, diags := readFile(path)
-	if diags != nil || checkText(path, src) != nil {
+	src, diags := readText(path)
+	if diags != nil {
 		return nil
 	}
 	if mayBeTooDeep(src) {

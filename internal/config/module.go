@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -269,3 +270,6 @@ func isSecret(attrs hclsyntax.Attributes) bool {
 	isSet := func(name string) bool { return literalBool(attrs[name], attrs[name] != nil) }
 	return isSet("sensitive") || isSet("ephemeral")
 }
+
+// Repetition returns the block's count or for_each, or nil.
+func (b *Block) Repetition() *hclsyntax.Attribute { return cmp.Or(b.Count, b.ForEach) }

@@ -45,12 +45,8 @@ func (d *discovery) likeliestOwner(rivals []*Deployment, stateFile string) *Depl
 	stored := storedWords(stateFile)
 	scores := map[*Deployment]int{}
 	for _, rival := range rivals {
-		for name, variable := range d.root.Variables {
-			value := variable.Default
-			if input, set := rival.Values[name]; set {
-				value = input.Value
-			}
-			if value != cty.NilVal {
+		for _, variable := range d.root.Variables {
+			if value := rival.valueOf(variable); value != cty.NilVal {
 				scores[rival] += agreement(value, stored)
 			}
 		}

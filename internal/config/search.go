@@ -172,7 +172,7 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 
 func (s *search) summarise(m *Module, info *summary) {
 	info.interesting = s.opts.Interesting != nil && s.opts.Interesting(m)
-	info.hasState = fspath.Exists(filepath.Join(m.Dir, defaultStateFile)) || fspath.Exists(filepath.Join(m.Dir, defaultWorkspaceDir))
+	info.hasState = fspath.Exists(filepath.Join(m.Dir, DefaultStateFile)) || fspath.Exists(filepath.Join(m.Dir, DefaultWorkspaceDir))
 	if m.Backend != nil {
 		info.backend = m.Backend.Type
 	}

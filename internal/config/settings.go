@@ -75,10 +75,7 @@ func (t *Tree) readSettings() error {
 }
 
 func (s *Settings) read(path string) hcl.Diagnostics {
-	src, diags := readFile(path)
-	if diags == nil {
-		diags = checkText(path, src)
-	}
+	src, diags := readText(path)
 	if diags != nil {
 		return diags
 	}

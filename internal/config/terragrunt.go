@@ -102,7 +102,7 @@ func (r *unitReader) body(file string) *hclsyntax.Body {
 	if seen {
 		return body
 	}
-	if src, diags := readFile(file); diags == nil && checkText(file, src) == nil {
+	if src, diags := readText(file); diags == nil {
 		if parsed, diags := parseNative(file, src); diags == nil {
 			body = parsed
 		}

@@ -212,3 +212,11 @@ func (r *valueReader) asText(name string, value cty.Value) string {
 	}
 	return string(hclwrite.TokensForValue(value).Bytes())
 }
+
+// valueOf returns the value that the deployment gives a variable, or else its default, which may be cty.NilVal.
+func (d *Deployment) valueOf(variable *Variable) cty.Value {
+	if input, set := d.Values[variable.Name]; set {
+		return input.Value
+	}
+	return variable.Default
+}

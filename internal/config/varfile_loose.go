@@ -91,10 +91,7 @@ func nearest(path string, dirs []string) []string {
 func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[string]string {
 	strays := map[string]string{}
 	for name, variable := range d.root.Variables {
-		value := variable.Default
-		if input, set := deployment.Values[name]; set {
-			value = input.Value
-		}
+		value := deployment.valueOf(variable)
 		files := slices.DeleteFunc(slices.Clone(d.loose().byVariable[name]), func(file *varFile) bool { return claimed[file.path] })
 		if d.assigns(name) && (d.chosen == "" || deployment.Chosen) {
 			files = nil

@@ -11,10 +11,11 @@ import (
 	"github.com/tfeach/tfeach/internal/sets"
 )
 
+// The names that the engines use unless they are given others.
 const (
-	defaultWorkspace    = "default"
-	defaultStateFile    = "terraform.tfstate"
-	defaultWorkspaceDir = "terraform.tfstate.d"
+	DefaultWorkspace    = "default"
+	DefaultStateFile    = "terraform.tfstate"
+	DefaultWorkspaceDir = "terraform.tfstate.d"
 )
 
 // storage is where the states of one root are kept.
@@ -41,7 +42,7 @@ func storageOf(root *Module) storage {
 	data := dataDir(root.Dir)
 	readRecord(filepath.Join(data, "terraform.tfstate"), &recorded)
 	selected, _ := readFile(filepath.Join(data, "environment"))
-	s := storage{current: cmp.Or(strings.TrimSpace(string(selected)), defaultWorkspace)}
+	s := storage{current: cmp.Or(strings.TrimSpace(string(selected)), DefaultWorkspace)}
 
 	backend, atInit := root.Backend, recorded.Backend
 	if backend != nil && backend.Type != "local" {
@@ -66,8 +67,8 @@ func storageOf(root *Module) storage {
 		s.hidden = "The path of its local backend is given at init, so it can have any number of states."
 		path = atInit.Config.Path
 	}
-	s.stateFile = fspath.Under(root.Dir, cmp.Or(path, defaultStateFile))
-	s.workspaceDir = fspath.Under(root.Dir, cmp.Or(atInit.Config.WorkspaceDir, workspaceDir, defaultWorkspaceDir))
+	s.stateFile = fspath.Under(root.Dir, cmp.Or(path, DefaultStateFile))
+	s.workspaceDir = fspath.Under(root.Dir, cmp.Or(atInit.Config.WorkspaceDir, workspaceDir, DefaultWorkspaceDir))
 	return s
 }
 
@@ -76,7 +77,7 @@ func (s storage) localWorkspaces() []string {
 	var names []string
 	entries, _ := os.ReadDir(s.workspaceDir) // Most roots have no such folder.
 	for _, entry := range entries {
-		if fspath.Exists(filepath.Join(s.workspaceDir, entry.Name(), defaultStateFile)) || entry.IsDir() {
+		if fspath.Exists(filepath.Join(s.workspaceDir, entry.Name(), DefaultStateFile)) || entry.IsDir() {
 			names = append(names, entry.Name())
 		}
 	}
@@ -86,8 +87,8 @@ func (s storage) localWorkspaces() []string {
 // localState returns the state file of a workspace, or "" if it has none.
 func (s storage) localState(workspace string) string {
 	path := s.stateFile
-	if workspace != defaultWorkspace {
-		path = filepath.Join(s.workspaceDir, workspace, defaultStateFile)
+	if workspace != DefaultWorkspace {
+		path = filepath.Join(s.workspaceDir, workspace, DefaultStateFile)
 	}
 	if s.remote || !isState(path) {
 		return ""
@@ -107,7 +108,7 @@ func (s storage) localStates(root string) []string {
 		return nil
 	}
 	var paths []string
-	for _, workspace := range append(s.localWorkspaces(), defaultWorkspace) {
+	for _, workspace := range append(s.localWorkspaces(), DefaultWorkspace) {
 		if path := s.localState(workspace); path != "" {
 			paths = append(paths, path)
 		}
@@ -115,7 +116,7 @@ func (s storage) localStates(root string) []string {
 	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
 		// Beside a backend's own path, terraform.tfstate is what a migration left behind.
-		if path := filepath.Join(root, entry.Name()); filepath.Ext(path) == ".tfstate" && entry.Name() != defaultStateFile && isState(path) {
+		if path := filepath.Join(root, entry.Name()); filepath.Ext(path) == ".tfstate" && entry.Name() != DefaultStateFile && isState(path) {
 			paths = append(paths, path)
 		}
 	}

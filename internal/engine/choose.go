@@ -14,18 +14,15 @@ const (
 	Tofu      = "tofu"
 )
 
-// Named returns the engine that the user asked for, by flag or else by
-// TFEACH_ENGINE, in a form that works from any folder. It is empty if none was.
-func Named(flag string) string {
-	if flag == "" {
-		flag = os.Getenv("TFEACH_ENGINE")
-	}
-	if filepath.Base(flag) != flag && flag != "" {
-		if absolute, err := filepath.Abs(flag); err == nil {
+// Named returns the engine that the user asked for, in a form that works from
+// any folder. It is empty if none was.
+func Named(program string) string {
+	if filepath.Base(program) != program && program != "" {
+		if absolute, err := filepath.Abs(program); err == nil {
 			return absolute
 		}
 	}
-	return flag
+	return program
 }
 
 // Detect returns the engine that the root module in dir shows signs of, else

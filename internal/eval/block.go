@@ -67,10 +67,7 @@ func (s *Scope) Expand(block *config.Block) Expansion {
 }
 
 func (s *Scope) expand(block *config.Block) Expansion {
-	repetition := block.Count
-	if repetition == nil {
-		repetition = block.ForEach
-	}
+	repetition := block.Repetition()
 	if repetition == nil {
 		return Expansion{Instances: []Instance{{}}, Known: true}
 	}

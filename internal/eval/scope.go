@@ -75,15 +75,16 @@ type Scope struct {
 
 // name identifies a variable, local, output or block of a scope.
 type name struct {
-	kind  string
-	block addr.Block
+	// Either kind and field are set, as in var.x, or block is.
+	kind, field string
+	block       addr.Block
 }
 
 func (n name) String() string {
-	if n.kind == "block" {
+	if n.kind == "" {
 		return n.block.String()
 	}
-	return n.kind + "." + n.block.Name
+	return n.kind + "." + n.field
 }
 
 type result struct {
@@ -155,14 +156,14 @@ func (s *Scope) once(key name, at hcl.Range, compute func() (cty.Value, error)) 
 func (s *Scope) reference(traversal hcl.Traversal) (cty.Value, hcl.Traversal, error) {
 	at := traversal.SourceRange()
 	if block, length := addr.BlockOf(traversal); length > 0 {
-		value, err := s.once(name{"block", block}, at, func() (cty.Value, error) { return s.blockValue(block, at) })
+		value, err := s.once(name{block: block}, at, func() (cty.Value, error) { return s.blockValue(block, at) })
 		return value, traversal[length:], err
 	}
 	kind, field := traversal.RootName(), addr.StepName(traversal, 1)
 	if field == "" {
 		return cty.NilVal, nil, &Error{at, "Invalid reference"}
 	}
-	value, err := s.once(name{kind, addr.Block{Name: field}}, at, func() (cty.Value, error) {
+	value, err := s.once(name{kind: kind, field: field}, at, func() (cty.Value, error) {
 		switch kind {
 		case "var":
 			return s.variable(field, at)
@@ -251,7 +252,7 @@ func (s *Scope) variable(field string, at hcl.Range) (cty.Value, error) {
 
 // Output returns the value of one of the module's outputs.
 func (s *Scope) Output(field string, at hcl.Range) (cty.Value, error) {
-	return s.once(name{"output", addr.Block{Name: field}}, at, func() (cty.Value, error) {
+	return s.once(name{kind: "output", field: field}, at, func() (cty.Value, error) {
 		output, ok := s.Module.Outputs[field]
 		if !ok || output.Value == nil {
 			return failure(at, "Unsupported attribute")

@@ -6,10 +6,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -100,7 +101,7 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 	if err := cmp.Or(r.ctx.Err(), r.checkWorkspace()); err != nil {
 		return nil, nil, err
 	}
-	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
+	rep := r.newReport()
 	r.reportBroken(rep)
 	for _, c := range components {
 		if c.err != nil {
@@ -122,16 +123,19 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 
 // inParallel calls do with each number below n, on as many goroutines as there are cores.
 func inParallel(n int, do func(int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error {
+			do(i)
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = group.Wait() // No call returns an error.
+}
+
+func (r *run) newReport() *report.Report {
+	return &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
 }
 
 // reportBroken adds the diagnostics of the selected modules and of their callers.

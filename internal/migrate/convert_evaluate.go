@@ -26,7 +26,7 @@ func (c *component) load(plan planFunc) {
 	}
 	quiet := &run{ctx: c.ctx, opts: c.opts, tree: c.tree, offline: true}
 	c.evaluate(func(string) *run { return quiet })
-	if !c.startsPrograms() || !slices.ContainsFunc(c.evaluations, func(e *evaluation) bool { return e.origin == "not read" }) {
+	if !c.startsPrograms() || !slices.ContainsFunc(c.evaluations, func(e *evaluation) bool { return e.origin == notRead }) {
 		return
 	}
 	input := c.input()
@@ -39,7 +39,7 @@ func (c *component) load(plan planFunc) {
 		return quiet
 	})
 	for _, e := range c.evaluations {
-		if e.origin == "not read" && e.unavailable == "" {
+		if e.origin == notRead && e.unavailable == "" {
 			e.unavailable = "The state of " + deploymentName(c.rel(e.Dir), e.Workspace) + " was not read, since it seemed to have nothing to convert."
 		}
 	}
@@ -79,7 +79,7 @@ func (c *component) evaluate(reader func(root string) *run) {
 		if !sets.Has(c.roots, dir) {
 			// Moves that no input affects go in the published module itself, where every caller gets them.
 			if published && !c.opts.Library && c.opts.Moves != StateMv {
-				d := &deployment{Deployment: config.Deployment{Root: dir, Dir: dir, Workspace: "default"}}
+				d := &deployment{Deployment: config.Deployment{Root: dir, Dir: dir, Workspace: config.DefaultWorkspace}}
 				c.add(module, &evaluation{deployment: d, standIn: true, added: true})
 			}
 			continue

@@ -2,14 +2,12 @@ package migrate
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -66,7 +64,7 @@ func (a *attempt) describeBlock(outcome *rewrite.Outcome) report.Block {
 			described.Notes = append(described.Notes, note)
 		}
 	}
-	at := repetition(block).NameRange
+	at := block.Repetition().NameRange
 	if part := block.Parts[0]; at.Filename == part.File.Path && !part.File.JSON && !a.hidden(outcome.ID.Dir, at.Filename) {
 		src := part.File.Src
 		line, _, _ := bytes.Cut(src[bytes.LastIndexByte(src[:at.Start.Byte], '\n')+1:], []byte("\n"))
@@ -75,9 +73,6 @@ func (a *attempt) describeBlock(outcome *rewrite.Outcome) report.Block {
 	}
 	return described
 }
-
-// repetition returns a block's count or for_each, or nil.
-func repetition(block *config.Block) *hclsyntax.Attribute { return cmp.Or(block.Count, block.ForEach) }
 
 func (c *component) note(file string, line int, code addr.Reason, format string, args ...any) {
 	c.rep.Notes = append(c.rep.Notes, report.Note{File: c.rel(file), Line: line, Finding: addr.Finding{Code: code, Message: fmt.Sprintf(format, args...)}})

@@ -67,7 +67,7 @@ func (p *planner) unshifted(declared, stored addr.Instance) (_ addr.Instance, ma
 	}
 	stored.Module = slices.Clone(stored.Module)
 	for depth, step := range declared.Module {
-		if !follow(declared.Module[:depth], addr.Block{Mode: addr.Call, Name: step.Name}, &stored.Module[depth].Key) {
+		if !follow(declared.Module[:depth], step.Call(), &stored.Module[depth].Key) {
 			return stored, nil, false
 		}
 	}

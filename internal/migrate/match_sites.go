@@ -108,7 +108,7 @@ func (p *planner) locate(path addr.Module) *site {
 	at := &site{module: p.root, path: path, deployed: true, subjects: map[addr.Block]*subject{}}
 	if len(path) > 0 {
 		parent, step := p.locate(path[:len(path)-1]), path[len(path)-1]
-		call := parent.block(addr.Block{Mode: addr.Call, Name: step.Name})
+		call := parent.block(step.Call())
 		if call == nil {
 			return &site{path: path}
 		}

@@ -87,7 +87,7 @@ func (p *planner) storedTraits(s *subject, key addr.Key) statemove.Traits {
 func (p *planner) declaration(at addr.Module, module *config.Module, inner addr.Instance) (statemove.Path, *config.Block) {
 	var path statemove.Path
 	for _, step := range inner.Module {
-		call := module.Block(addr.Block{Mode: addr.Call, Name: step.Name})
+		call := module.Block(step.Call())
 		if call == nil {
 			return "", nil
 		}

@@ -25,7 +25,7 @@ func Moves(ctx context.Context, opts Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &mover{run: r, source: r.newModules(), rep: &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}}
+	m := &mover{run: r, source: r.newModules(), rep: r.newReport()}
 	r.reportBroken(m.rep)
 	roots := r.tree.Roots(r.interesting(r.tree.Selected())...)
 	for i, dir := range roots {
@@ -158,7 +158,7 @@ func (m *mover) withdraw(plan *movePlan, id rewrite.BlockID) bool {
 // within reports whether a module instance is made by a call, at any depth.
 func (p *planner) within(at *site, call rewrite.BlockID) bool {
 	for depth, step := range at.path {
-		if call.Block == (addr.Block{Mode: addr.Call, Name: step.Name}) && p.locate(at.path[:depth]).module.Dir == call.Dir {
+		if call.Block == step.Call() && p.locate(at.path[:depth]).module.Dir == call.Dir {
 			return true
 		}
 	}

@@ -30,7 +30,8 @@ type Options struct {
 
 	StateFile, PlanJSON string
 	NoState             bool
-	Engine              string
+	// Engine is --engine, or else TFEACH_ENGINE.
+	Engine string
 
 	Moves         MoveStyle
 	Library       bool

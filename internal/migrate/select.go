@@ -122,7 +122,7 @@ func (r *run) walkCalls(loaded *modules, root string, path addr.Module, chain []
 func repeated(module *config.Module) []addr.Block {
 	var blocks []addr.Block
 	for _, block := range module.Blocks {
-		if block.Count != nil || block.ForEach != nil {
+		if block.Repetition() != nil {
 			blocks = append(blocks, block.Addr)
 		}
 	}
@@ -163,7 +163,7 @@ func (r *run) checkSelector(pattern string) error {
 	}
 	const problem = "matches no block with count or for_each"
 	if instance, err := addr.Parse(pattern); err == nil {
-		pattern = addr.Instance{Module: instance.Module.WithoutKeys(), Block: instance.Block}.String()
+		pattern = instance.WithoutKeys().String()
 	}
 	if slices.ContainsFunc(known, func(address string) bool { return strings.HasPrefix(address, pattern+".") }) {
 		return fmt.Errorf("%s; did you mean '%s.*'?", problem, pattern)

@@ -165,7 +165,7 @@ func eachShift(before, after cty.Value, report func(addr.Instance)) {
 		}
 		for i, step := range a.Instance.Module {
 			if step != b.Instance.Module[i] {
-				report(addr.Instance{Module: a.Instance.Module[:i], Block: addr.Block{Mode: addr.Call, Name: step.Name}})
+				report(addr.Instance{Module: a.Instance.Module[:i], Block: step.Call()})
 				return
 			}
 		}

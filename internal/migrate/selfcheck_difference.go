@@ -98,10 +98,10 @@ func (d *difference) addBlock(old, now *config.Block) {
 	for i, nested := range old.Nested {
 		block.items = d.add(block.items, "a "+nested.Type+" block of "+old.Addr.String(), nested, now.Nested[i], own)
 	}
-	if repeat := repetition(old); repeat != nil {
+	if repeat := old.Repetition(); repeat != nil {
 		block.reads = slices.Collect(maps.Keys(d.influenceOn(repeat).reads))
 	}
-	if len(block.items) > 0 || repetition(old) != nil {
+	if len(block.items) > 0 || old.Repetition() != nil {
 		d.blocks = append(d.blocks, block)
 	}
 }

@@ -22,7 +22,7 @@ var sampleOrder = []int{2, 3, 1}
 // nothing about keys, so a block that gets none from them is passed over.
 func (d *difference) checkOnSamples() {
 	for _, guardsOn := range []bool{false, true} {
-		sample := &config.Deployment{Workspace: "default", Values: sampleInputs(d.old, guardsOn)}
+		sample := &config.Deployment{Workspace: config.DefaultWorkspace, Values: sampleInputs(d.old, guardsOn)}
 		env := eval.Env{Callee: func(addr.Module, *config.Module, *config.Block) *config.Module { return nil }}
 		at := &moduleInstance{before: eval.NewRoot(d.old, sample, env), oldKeys: map[addr.Block]map[addr.Key]addr.Key{}}
 		c := &comparison{difference: d, vague: true, at: at, keyless: map[addr.Block]bool{}}

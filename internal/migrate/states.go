@@ -46,6 +46,9 @@ type deployment struct {
 	scripted []addr.Move
 }
 
+// notRead is the origin of a state that may exist, and was not read.
+const notRead = "not read"
+
 // deploymentsOf returns the deployments of a root, each with its state where that
 // can be read. It is safe for concurrent use.
 func (r *run) deploymentsOf(root *config.Module) ([]*deployment, hcl.Diagnostics) {
@@ -116,11 +119,11 @@ func (r *run) engineFor(root *config.Module, state []byte) string {
 
 // withoutUnusedDefault drops the default workspace, which every backend lists, if only others are used.
 func withoutUnusedDefault(ds []*deployment) []*deployment {
-	if !slices.ContainsFunc(ds, func(d *deployment) bool { return d.Workspace != "default" }) {
+	if !slices.ContainsFunc(ds, func(d *deployment) bool { return d.Workspace != config.DefaultWorkspace }) {
 		return ds
 	}
 	return slices.DeleteFunc(ds, func(d *deployment) bool {
-		return d.Workspace == "default" && d.state.Empty() && d.unavailable == "" && !d.Listed && !d.Chosen && !d.Terragrunt
+		return d.Workspace == config.DefaultWorkspace && d.state.Empty() && d.unavailable == "" && !d.Listed && !d.Chosen && !d.Terragrunt
 	})
 }
 
@@ -147,7 +150,7 @@ var errNoWorkspace = errors.New("the backend has no such workspace; check its na
 func (r *run) readRemote(d *deployment, workspaces []string, listErr error) {
 	switch {
 	case r.offline:
-		d.origin, d.deferred = "not read", true
+		d.origin, d.deferred = notRead, true
 	case !d.Initialised:
 		r.giveUp(d, fmt.Errorf("no backend is initialised for it; run `%s init` there, or pass its state with --state", filepath.Base(d.engine)))
 	case listErr != nil:
@@ -162,7 +165,7 @@ func (r *run) readRemote(d *deployment, workspaces []string, listErr error) {
 // pull reads the state through the engine, unless the command starts none.
 func (r *run) pull(d *deployment, origin string) {
 	if r.offline {
-		d.origin, d.deferred = "not read", true
+		d.origin, d.deferred = notRead, true
 		return
 	}
 	pulled, err := d.target().Pull(r.ctx)
@@ -178,14 +181,14 @@ func (r *run) pull(d *deployment, origin string) {
 
 // giveUp records why a state that may exist was not read.
 func (r *run) giveUp(d *deployment, cause error) {
-	d.state, d.origin = nil, "not read"
+	d.state, d.origin = nil, notRead
 	d.unavailable = fmt.Sprintf("The state of %s was not read: %v.", deploymentName(r.rel(d.Dir), d.Workspace), cause)
 }
 
 func (d *deployment) target() engine.Target {
 	target := engine.Target{Program: d.engine, Dir: d.Dir, Workspace: d.Workspace, Terragrunt: d.Terragrunt}
 	if d.early {
-		target.Early = engine.Variables{Files: d.VarFiles, Assignments: d.Vars}
+		target.Early = d.variables()
 	}
 	return target
 }
@@ -236,4 +239,8 @@ func (r *run) describe(d *deployment) report.Deployment {
 		stored.Lineage, stored.Serial = d.state.Lineage, d.state.Serial
 	}
 	return report.Deployment{Root: r.rel(d.Dir), Name: d.Name, Workspace: d.Workspace, Values: d.Sources, State: d.origin, Stored: stored}
+}
+
+func (d *deployment) variables() engine.Variables {
+	return engine.Variables{Files: d.VarFiles, Assignments: d.Vars}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/statemove"
 )
 
@@ -41,17 +43,15 @@ func (d *deployment) producer(object cty.Value) *statemove.State {
 	settings := storedAttribute(object, "config")
 	backend, _ := storedText(object, "backend")
 	path, _ := storedText(settings, "path")
-	if workspace, _ := storedText(object, "workspace"); workspace != "" && workspace != "default" {
+	if workspace, _ := storedText(object, "workspace"); workspace != "" && workspace != config.DefaultWorkspace {
 		dir, _ := storedText(settings, "workspace_dir")
-		path = filepath.Join(cmp.Or(dir, "terraform.tfstate.d"), workspace, "terraform.tfstate")
+		path = filepath.Join(cmp.Or(dir, config.DefaultWorkspaceDir), workspace, config.DefaultStateFile)
 	}
 	// Terragrunt runs the engine in a folder of its own choosing.
 	if backend != "local" || d.Terragrunt && !filepath.IsAbs(path) {
 		return nil
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(d.Dir, cmp.Or(path, "terraform.tfstate"))
-	}
+	path = fspath.Under(d.Dir, cmp.Or(path, config.DefaultStateFile))
 	cached, ok := d.producers.Load(path)
 	if !ok {
 		var state *statemove.State

@@ -28,7 +28,7 @@ func (r *run) resolveUnit(d *deployment, root *config.Module) (hcl.Diagnostics, 
 		return nil, false
 	}
 	if err != nil {
-		d.origin, d.deferred = "not read", r.offline && !r.opts.NoState
+		d.origin, d.deferred = notRead, r.offline && !r.opts.NoState
 		d.Unreadable = fmt.Sprintf("The inputs of the Terragrunt unit %s are not known: %v.", r.rel(d.Dir), err)
 		d.unavailable = d.Unreadable
 	}
@@ -66,7 +66,7 @@ func (r *run) askUnit(d *deployment, root *config.Module) (hcl.Diagnostics, erro
 		return nil, err
 	}
 	d.local = hasLocalBackend(unit, root)
-	if d.Workspace == "default" {
+	if d.Workspace == config.DefaultWorkspace {
 		d.StateFile = unit.StateFile
 	}
 	d.encrypted = d.encrypted || unit.Encrypted
@@ -98,7 +98,7 @@ func (r *run) readUnit(d *deployment) {
 		r.giveUp(d, err)
 	case !slices.Contains(workspaces, d.Workspace):
 		r.giveUp(d, errNoWorkspace)
-	case d.Workspace == "default" && len(workspaces) > 1:
+	case d.Workspace == config.DefaultWorkspace && len(workspaces) > 1:
 		r.giveUp(d, errors.New("its backend has several workspaces; set TF_WORKSPACE in the env_vars of its extra_arguments, or pass its state with --state"))
 	default:
 		r.pull(d, "the backend, through terragrunt")

@@ -31,7 +31,7 @@ func (c *component) noteTraps() {
 func (c *component) noteNotComputable(dir string, block *config.Block) {
 	for _, s := range c.scopes[dir] {
 		if symbol := s.Expand(block).Symbol; symbol != nil && symbol.Cause == eval.UntilApply && computed(s, symbol) {
-			repeat := repetition(block)
+			repeat := block.Repetition()
 			chain := unknownChain(s, repeat.Expr, symbol)
 			c.note(block.Parts[0].File.Real, block.Line, addr.CountNotComputable,
 				"The %s of %s rests on a value that is unknown until apply, so it cannot be computed on an empty state: %s.", repeat.Name, block.Addr, strings.Join(chain, " -> "))

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
-	"github.com/tfeach/tfeach/internal/engine"
 	"github.com/tfeach/tfeach/internal/patch"
 	"github.com/tfeach/tfeach/internal/report"
 	"github.com/tfeach/tfeach/internal/sets"
@@ -33,7 +32,7 @@ func Verify(ctx context.Context, opts Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	rep := &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected())}
+	rep := r.newReport()
 	ds, diags := r.verifiable()
 	if err := r.checkWorkspace(); err != nil {
 		return nil, err
@@ -147,7 +146,7 @@ func (r *run) judge(d *deployment, dir string, original, plan *statemove.Plan) r
 	}
 	for _, effect := range plan.Effects {
 		if !blamed[effect.Address] {
-			v.Pending = append(v.Pending, report.PlannedChange{Address: effect.Address, Action: string(effect.Action)})
+			v.Pending = append(v.Pending, report.PlannedChange{Address: effect.Address, Action: effect.Action})
 		}
 	}
 	return v
@@ -191,7 +190,7 @@ func (r *run) plan(d *deployment, dir string) (*statemove.Plan, error) {
 	target := d.target()
 	target.Dir = dir
 	var plan *statemove.Plan
-	data, err := target.Plan(r.ctx, engine.Variables{Files: d.VarFiles, Assignments: d.Vars})
+	data, err := target.Plan(r.ctx, d.variables())
 	if err == nil {
 		plan, err = statemove.ParsePlan(data)
 	}
@@ -208,7 +207,7 @@ func (r *run) plan(d *deployment, dir string) (*statemove.Plan, error) {
 func verdict(root, workspace string, moves int, extra []statemove.Effect) report.Verdict {
 	v := report.Verdict{Root: root, Workspace: workspace, Moves: moves}
 	for _, effect := range extra {
-		v.Extra = append(v.Extra, report.PlannedChange{Address: effect.Address, Action: string(effect.Action)})
+		v.Extra = append(v.Extra, report.PlannedChange{Address: effect.Address, Action: effect.Action})
 	}
 	return v
 }

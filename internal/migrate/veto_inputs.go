@@ -62,14 +62,14 @@ func (c *component) inputsOf(id rewrite.BlockID) *inputs {
 		in.trace(module, expr.Variables(), false)
 	}
 	// A guard only takes instances away, and a move from an instance that does not exist is ignored.
-	if expr := repetition(block).Expr; c.coversList(id, basis) {
+	if expr := block.Repetition().Expr; c.coversList(id, basis) {
 		in.trace(module, outsideGuards(expr), false)
 	} else {
 		in.trace(module, expr.Variables(), false)
 	}
 	for _, dir := range c.lineage(id.Dir) {
 		for _, site := range c.callsOf(dir) {
-			if repeat := repetition(site.call); repeat != nil {
+			if repeat := site.call.Repetition(); repeat != nil {
 				in.trace(site.caller, repeat.Expr.Variables(), false)
 			}
 		}
@@ -169,7 +169,7 @@ func (in *inputs) trace(module *config.Module, traversals []hcl.Traversal, inner
 }
 
 func (in *inputs) traceBlock(module *config.Module, block *config.Block, inner bool) {
-	if repeat := repetition(block); repeat != nil {
+	if repeat := block.Repetition(); repeat != nil {
 		in.trace(module, repeat.Expr.Variables(), inner)
 	}
 	// No key is made from the attributes of a resource.

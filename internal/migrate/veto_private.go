@@ -21,7 +21,7 @@ func (c *component) hidden(dir, file string) bool {
 
 // vetoHidden leaves a block whose count is kept out of git, since its moves would not be.
 func (c *component) vetoHidden(id rewrite.BlockID) (addr.Finding, bool) {
-	file := repetition(c.block(id)).NameRange.Filename
+	file := c.block(id).Repetition().NameRange.Filename
 	if c.opts.PublishValues || !id.Block.HasState() || !c.hidden(id.Dir, file) {
 		return addr.Finding{}, false
 	}

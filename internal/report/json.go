@@ -101,7 +101,7 @@ func (r *Report) WriteJSON(w io.Writer, in Invocation, diff []byte) error {
 			return jsonDeployment{d.Root, d.Name, d.Workspace, append([]string{}, d.Values...), d.stateText()}
 		}),
 		Plans: array(r.Verdicts, func(v Verdict) jsonPlan {
-			change := func(c PlannedChange) jsonChange { return jsonChange(c) }
+			change := func(c PlannedChange) jsonChange { return jsonChange{c.Address, string(c.Action)} }
 			return jsonPlan{v.Root, v.Workspace, v.Moves, array(v.Extra, change), array(v.Pending, change)}
 		}),
 		Errors: array(r.Errors, func(diag *hcl.Diagnostic) jsonError {

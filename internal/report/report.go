@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/patch"
+	"github.com/tfeach/tfeach/statemove"
 )
 
 // Status is what became of a block.
@@ -109,6 +110,5 @@ type Verdict struct {
 // PlannedChange is a change to an instance, or to an output ("output.NAME").
 type PlannedChange struct {
 	Address string
-	// Action is create, update, delete, replace, forget or import.
-	Action string
+	Action  statemove.Action
 }

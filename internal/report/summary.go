@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/fspath"
+	"github.com/tfeach/tfeach/statemove"
 )
 
 // Count returns the number of blocks with a status.
@@ -103,13 +104,13 @@ func (v Verdict) summary() string {
 
 // tally counts changes by kind, as in "2 creates, 1 destroy".
 func tally(changes []PlannedChange) string {
-	nouns := map[string]string{"delete": "destroy", "replace": "replacement"}
+	nouns := map[statemove.Action]string{statemove.Delete: "destroy", statemove.Replace: "replacement"}
 	counts := map[string]int{}
 	for _, change := range changes {
 		if strings.HasPrefix(change.Address, "output.") {
 			counts["output change"]++
 		} else {
-			counts[cmp.Or(nouns[change.Action], change.Action)]++
+			counts[cmp.Or(nouns[change.Action], string(change.Action))]++
 		}
 	}
 	var parts []string

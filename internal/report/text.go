@@ -147,7 +147,7 @@ func (t *text) verdicts(verdicts []Verdict) {
 		}
 		t.item(oneLine(deploymentLabel(v.Root, "", v.Workspace)), attribute, v.summary())
 		for _, change := range v.Extra {
-			t.line(oneLine("    " + change.Action + " " + change.Address))
+			t.line(oneLine("    " + string(change.Action) + " " + change.Address))
 		}
 	}
 }
