@@ -1,7 +1,6 @@
 package statemove
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -173,15 +172,4 @@ func zeroJSON(value any) bool {
 	default:
 		return value == "" || value == false || value == json.Number("0")
 	}
-}
-
-// decodeExact decodes JSON without rounding its numbers.
-func decodeExact(data []byte, into any) error {
-	data, err := asUTF8(data)
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }

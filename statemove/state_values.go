@@ -200,3 +200,14 @@ func scalarText(value cty.Value) (string, bool) {
 	}
 	return text.AsString(), true
 }
+
+// decodeExact decodes JSON without rounding its numbers.
+func decodeExact(data []byte, into any) error {
+	data, err := asUTF8(data)
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}

@@ -103,33 +103,6 @@ func (j *job) given(name string) bool {
 	return flag.Changed && flag.Value.String() != "false"
 }
 
-// choice adds a flag that takes one of a few words.
-func choice[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
-	words := make([]string, len(allowed))
-	for i, word := range allowed {
-		words[i] = string(word)
-	}
-	cmd.Flags().Var(choiceValue[T]{value, words}, name, usage)
-	complete(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-}
-
-type choiceValue[T ~string] struct {
-	value *T
-	words []string
-}
-
-func (c choiceValue[T]) String() string { return string(*c.value) }
-
-func (c choiceValue[T]) Type() string { return strings.Join(c.words, "|") }
-
-func (c choiceValue[T]) Set(word string) error {
-	if !slices.Contains(c.words, word) {
-		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
-	}
-	*c.value = T(word)
-	return nil
-}
-
 // flagError points from a wrong flag to the right one, or to the help.
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {

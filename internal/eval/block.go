@@ -4,13 +4,11 @@ import (
 	"hash/maphash"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
-	"github.com/tfeach/tfeach/internal/hcltree"
 )
 
 // Instance is one instance of a block.
@@ -258,53 +256,4 @@ func (s *Scope) readAtApply(block *config.Block, instance Instance) bool {
 	}
 	worst := WorstSymbol(s.Arguments(block, instance))
 	return waits(block) || worst != nil && worst.Cause == UntilApply
-}
-
-// IsMeta reports whether an argument or nested block tells the engine how to
-// manage a block, rather than describing the object.
-func IsMeta(block addr.Block, name string) bool {
-	switch name {
-	case "count", "for_each", "depends_on", "lifecycle":
-		return true
-	case "source", "version", "providers":
-		return block.Mode == addr.Call
-	case "provider", "provisioner", "connection":
-		return block.Mode != addr.Call
-	default:
-		return false
-	}
-}
-
-// Arguments returns the arguments of an instance as an object. Nested and dynamic
-// blocks are tuples of objects, and an argument that fails is a symbol.
-func (s *Scope) Arguments(block *config.Block, instance Instance) cty.Value {
-	return s.body(block.Attrs, block.Nested, instance.bound, func(name string) bool { return IsMeta(block.Addr, name) })
-}
-
-func (s *Scope) body(attrs hclsyntax.Attributes, blocks hclsyntax.Blocks, bound *binding, skip func(string) bool) cty.Value {
-	fields := make(map[string]cty.Value, len(attrs))
-	for name, attr := range attrs {
-		if skip(name) {
-			continue
-		}
-		value, err := s.eval(attr.Expr, bound)
-		if err != nil {
-			value = newSymbol(Unavailable, "an argument that fails")
-		}
-		fields[name] = value
-	}
-	nested := map[string][]cty.Value{}
-	for _, block := range blocks {
-		if skip(block.Type) {
-			continue
-		}
-		name := hcltree.BlockType(block)
-		for body, inner := range s.Bodies(block, Instance{bound: bound}) {
-			nested[name] = append(nested[name], s.body(body.Attributes, body.Blocks, inner.bound, func(string) bool { return false }))
-		}
-	}
-	for name, values := range nested {
-		fields[name] = cty.TupleVal(values)
-	}
-	return cty.ObjectVal(fields)
 }

@@ -3,19 +3,11 @@ package migrate
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 
-	"github.com/hashicorp/hcl/v2"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/report"
-	"github.com/tfeach/tfeach/internal/sets"
 	"github.com/tfeach/tfeach/rewrite"
 )
 
@@ -95,7 +87,7 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 			work(c)
 			c.reached(1, 1)
 			// Syntax trees and values are many times the size of the source.
-			c.workspace = workspace{}
+			c.working = working{}
 		}
 	})
 	if err := cmp.Or(r.ctx.Err(), r.checkWorkspace()); err != nil {
@@ -119,98 +111,4 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 	r.noteMissing(rep)
 	sortReport(rep)
 	return rep, components, nil
-}
-
-// inParallel calls do with each number below n, on as many goroutines as there are cores.
-func inParallel(n int, do func(int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
-			do(i)
-			return nil
-		})
-	}
-	_ = group.Wait() // No call returns an error.
-}
-
-func (r *run) newReport() *report.Report {
-	return &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
-}
-
-// reportBroken adds the diagnostics of the selected modules and of their callers.
-func (r *run) reportBroken(rep *report.Report) {
-	dirs := sets.Reachable(r.tree.Selected(), r.tree.Callers)
-	// This parses the modules that had nothing to convert.
-	inParallel(len(dirs), func(i int) { _ = r.tree.Diags(dirs[i]) })
-	for _, dir := range dirs {
-		diags := r.tree.Diags(dir)
-		if len(diags) == 0 {
-			continue
-		}
-		rep.Errors = append(rep.Errors, diags...)
-		module := r.tree.Load(dir)
-		for _, diag := range diags {
-			if diag.Subject == nil {
-				continue
-			}
-			if file := module.File(diag.Subject.Filename); file != nil && file.Src != nil && !file.JSON {
-				rep.Sources[file.Path] = file.Src
-			}
-		}
-	}
-}
-
-// mergeTwins lists a block once, however many modules include its file by a link.
-// It takes the outcome that says most. The blocks are sorted by place.
-func mergeTwins(blocks []report.Block) []report.Block {
-	weight := func(b report.Block) int {
-		if b.Status == report.Left && b.Reason.Code != addr.SharedFile {
-			return 3
-		}
-		return slices.Index([]report.Status{report.Ignored, report.Converted, report.Left}, b.Status)
-	}
-	type place struct {
-		file    string
-		line    int
-		address addr.Block
-	}
-	var merged []report.Block
-	listed := map[place]int{}
-	for _, b := range blocks {
-		at := place{b.File, b.Line, b.Address}
-		i, twin := listed[at]
-		if !twin {
-			listed[at], merged = len(merged), append(merged, b)
-			continue
-		}
-		if weight(b) > weight(merged[i]) {
-			merged[i], b = b, merged[i]
-		}
-		for _, note := range b.Notes {
-			if !slices.Contains(merged[i].Notes, note) {
-				merged[i].Notes = append(merged[i].Notes, note)
-			}
-		}
-	}
-	return merged
-}
-
-func sortReport(rep *report.Report) {
-	slices.SortStableFunc(rep.Blocks, func(a, b report.Block) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
-	rep.Blocks = mergeTwins(rep.Blocks)
-	slices.SortStableFunc(rep.Notes, func(a, b report.Note) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
-	})
-	rep.Notes = slices.Compact(rep.Notes)
-	slices.SortStableFunc(rep.Deployments, func(a, b report.Deployment) int { return strings.Compare(a.Root, b.Root) })
-	slices.SortStableFunc(rep.Moves, func(a, b report.Move) int { return strings.Compare(a.Root, b.Root) })
-	slices.Sort(rep.Scripts)
-	// Roots may share a variable file, and with it a mistake.
-	seen := map[string]bool{}
-	rep.Errors = slices.DeleteFunc(rep.Errors, func(diag *hcl.Diagnostic) bool {
-		repeat := seen[diag.Error()]
-		seen[diag.Error()] = true
-		return repeat
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -173,51 +172,4 @@ func leaves(value cty.Value) []string {
 		}
 	}
 	return texts
-}
-
-// vocabulary is a set of words. Terragrunt does not say which inputs came from
-// the environment, a command, sops or a dependency, so an input counts as private
-// unless the repository already holds every word of it.
-type vocabulary map[string]bool
-
-var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
-
-// publicWords returns the words in the unit's path, in the files that it reads,
-// and in the settings files of its folder and those above, if git holds them in clear.
-func (r *run) publicWords(dir string, reads []string) vocabulary {
-	texts := []string{r.rel(dir)}
-	for above := dir; strings.HasPrefix(above, r.tree.Base); above = filepath.Dir(above) {
-		entries, _ := os.ReadDir(above) // fewer words only make more inputs private
-		for _, entry := range entries {
-			if slices.Contains([]string{".hcl", ".json", ".yaml", ".yml", ".tfvars"}, filepath.Ext(entry.Name())) {
-				reads = append(reads, filepath.Join(above, entry.Name()))
-			}
-		}
-		if above == filepath.Dir(above) {
-			break
-		}
-	}
-	for _, path := range reads {
-		if text, err := os.ReadFile(path); err == nil && strings.HasPrefix(path, r.tree.Base) && !r.tree.Private(path) {
-			texts = append(texts, string(text))
-		}
-	}
-	words := vocabulary{}
-	for _, word := range wordPattern.FindAllString(strings.Join(texts, "\n"), -1) {
-		words[word] = true
-	}
-	return words
-}
-
-// spell reports whether the vocabulary has every word of a value, its map keys included.
-func (v vocabulary) spell(value cty.Value) bool {
-	texts := leaves(value)
-	for path := range cty.DeepValues(value) {
-		if len(path) > 0 {
-			if step, named := path[len(path)-1].(cty.GetAttrStep); named {
-				texts = append(texts, step.Name)
-			}
-		}
-	}
-	return !slices.ContainsFunc(wordPattern.FindAllString(strings.Join(texts, "\n"), -1), func(word string) bool { return !v[word] })
 }

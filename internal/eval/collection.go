@@ -1,49 +1,8 @@
 package eval
 
 import (
-	"iter"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
-
-// Iterator returns the name that a dynamic block binds in its content, or "" for any other block.
-func Iterator(block *hclsyntax.Block) string {
-	if block.Type != "dynamic" || len(block.Labels) != 1 {
-		return ""
-	}
-	if iterator, ok := block.Body.Attributes["iterator"]; ok {
-		return hcl.ExprAsKeyword(iterator.Expr)
-	}
-	return block.Labels[0]
-}
-
-// Bodies yields each body that a nested block stands for, with the names in scope
-// there. A dynamic block over an unknown collection yields its content once.
-func (s *Scope) Bodies(block *hclsyntax.Block, instance Instance) iter.Seq2[*hclsyntax.Body, Instance] {
-	return func(yield func(*hclsyntax.Body, Instance) bool) {
-		iterator := Iterator(block)
-		forEach, ok := block.Body.Attributes["for_each"]
-		if iterator == "" || !ok {
-			yield(block.Body, instance)
-			return
-		}
-		collection, err := s.Eval(forEach.Expr, instance)
-		if err != nil {
-			return
-		}
-		pairs, _ := elements(opened(collection, forEach.Range()))
-		for _, pair := range pairs {
-			inner := instance.With(iterator, cty.ObjectVal(map[string]cty.Value{"key": pair.key, "value": pair.value}))
-			for _, content := range block.Body.Blocks {
-				if !yield(content.Body, inner) {
-					return
-				}
-			}
-		}
-	}
-}
 
 type pair struct{ key, value cty.Value }
 

@@ -7,10 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/engine"
@@ -40,36 +37,6 @@ func saveBackup(workspace string, state []byte) (string, error) {
 		return "", fmt.Errorf("taking the backup: %w", err)
 	}
 	return file.Name(), nil
-}
-
-// encryptionBlocks returns a file's settings for OpenTofu's encryption.
-func encryptionBlocks(file *config.File) []*hclsyntax.Block {
-	if file.Test || file.Body == nil {
-		return nil
-	}
-	var found []*hclsyntax.Block
-	for _, settings := range file.Body.Blocks {
-		for _, block := range settings.Body.Blocks {
-			if settings.Type == "terraform" && block.Type == "encryption" {
-				found = append(found, block)
-			}
-		}
-	}
-	return found
-}
-
-// encrypts reports whether OpenTofu may store the root's state encrypted.
-func encrypts(root *config.Module) bool {
-	return os.Getenv("TF_ENCRYPTION") != "" || declaresEncryption(root)
-}
-
-// declaresEncryption reports whether the root's own files ask for an encrypted state.
-func declaresEncryption(root *config.Module) bool {
-	return slices.ContainsFunc(root.Files, func(file *config.File) bool {
-		return slices.ContainsFunc(encryptionBlocks(file), func(encryption *hclsyntax.Block) bool {
-			return slices.ContainsFunc(encryption.Body.Blocks, func(block *hclsyntax.Block) bool { return block.Type == "state" })
-		})
-	})
 }
 
 // sealedCopy encrypts a pulled state with the settings of the folder where the engine runs.

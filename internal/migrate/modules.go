@@ -1,0 +1,67 @@
+package migrate
+
+import (
+	"cmp"
+	"maps"
+	"sync"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/config"
+)
+
+// modules is one version of the source. It hands out the same module for a
+// folder each time, and is safe for concurrent use.
+type modules struct {
+	tree *config.Tree
+	// base is the version that this one was rewritten from.
+	base *modules
+
+	mu     sync.Mutex
+	loaded map[string]*config.Module
+}
+
+func (r *run) newModules() *modules {
+	return &modules{tree: r.tree, loaded: map[string]*config.Module{}}
+}
+
+// with returns the version in which some modules are rewritten.
+func (m *modules) with(rewritten map[string]*config.Module) *modules {
+	return &modules{tree: m.tree, base: m, loaded: maps.Clone(rewritten)}
+}
+
+func (m *modules) load(dir string) *config.Module {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	module, ok := m.loaded[dir]
+	switch {
+	case ok:
+	case m.base != nil:
+		module = m.base.load(dir)
+	default:
+		module = m.tree.Load(dir)
+		m.loaded[dir] = module
+	}
+	return module
+}
+
+// loadAll parses modules in parallel, ahead of their use.
+func (m *modules) loadAll(dirs []string) {
+	parsed := make([]*config.Module, len(dirs))
+	inParallel(len(dirs), func(i int) { parsed[i] = m.tree.Load(dirs[i]) })
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i, dir := range dirs {
+		m.loaded[dir] = cmp.Or(m.loaded[dir], parsed[i])
+	}
+}
+
+// callee returns the evaluator's way to find modules, for the root in one folder.
+func (m *modules) callee(root string) func(addr.Module, *config.Module, *config.Block) *config.Module {
+	return func(path addr.Module, caller *config.Module, call *config.Block) *config.Module {
+		dir, found := m.tree.Resolve(root, path, caller, call)
+		if !found {
+			return nil
+		}
+		return m.load(dir)
+	}
+}
