@@ -5,11 +5,11 @@
 // one of three ways: moved blocks (Blocks), a script of state mv commands
 // (Script), or an edit of the state itself (Edit).
 //
-// A deployment's moves are an ordered list that is valid both as moved blocks
-// and as successive state mv commands. Moves inside a module instance come
-// first, under the instance's old key, and the move of the module call follows
-// them: the engine rejects a single block that changes both keys as cyclic once
-// the call moves too.
+// Script and Edit make their moves one after another. Moves inside a module
+// instance come first, under the instance's old key, and the move of the module
+// call follows them. Moved blocks go the other way: the call moves first, and
+// the blocks inside it name its new key, since the old one can form a cycle
+// with the module's own moved blocks.
 //
 // No error or result of this package quotes a stored value.
 package statemove
