@@ -20,8 +20,8 @@ func (t *Tree) MissingCallees(dir string) []string { return t.info(dir).missing 
 // Sharers returns the modules that have a file in common with this one, through a symbolic link.
 func (t *Tree) Sharers(dir string) []string { return t.info(dir).sharers }
 
-// Units returns the folders of the Terragrunt units whose source is, or may be, this module.
-func (t *Tree) Units(root string) []string {
+// unitsOf returns the folders of the Terragrunt units whose source is, or may be, this module.
+func (t *Tree) unitsOf(root string) []string {
 	return sets.Sorted(slices.Concat(t.info(root).units, t.info(root).possibleUnits))
 }
 

@@ -45,7 +45,7 @@ func (t *Tree) Deployments(root *Module, remoteWorkspaces []string) ([]Deploymen
 		found = d.discover()
 	}
 	d.finish(found)
-	for _, dir := range t.Units(root.Dir) {
+	for _, dir := range t.unitsOf(root.Dir) {
 		found = append(found, Deployment{Root: root.Dir, Dir: dir, Workspace: DefaultWorkspace, Terragrunt: true, Remote: true})
 	}
 	return found, d.diags

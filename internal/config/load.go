@@ -58,20 +58,6 @@ func loadFile(dir string, entry fs.DirEntry, parse func(*File, []byte)) *File {
 	return file
 }
 
-// ParseModule is LoadModule for files in memory, named relative to dir or absolutely.
-func ParseModule(dir string, sources map[string][]byte) *Module {
-	var files []*File
-	for name, src := range sources {
-		if _, ok := kindOf(filepath.Base(name)); ok {
-			file := newFile(fspath.Under(dir, name))
-			file.parse(src)
-			files = append(files, file)
-		}
-	}
-	markInactive(files, false)
-	return assemble(dir, files, nil)
-}
-
 // markInactive marks the files that the engine skips. A module with nothing for Terraform to read is OpenTofu's.
 func markInactive(files []*File, tofu bool) {
 	shadowed := map[string]bool{}

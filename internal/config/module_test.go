@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 var thing = addr.Block{Type: "thing", Name: "x"}
@@ -23,6 +24,20 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+// parseModule is LoadModule for files in memory, named relative to dir or absolutely.
+func parseModule(dir string, sources map[string][]byte) *Module {
+	var files []*File
+	for name, src := range sources {
+		if _, ok := kindOf(filepath.Base(name)); ok {
+			file := newFile(fspath.Under(dir, name))
+			file.parse(src)
+			files = append(files, file)
+		}
+	}
+	markInactive(files, false)
+	return assemble(dir, files, nil)
+}
+
 // parse reads a txtar archive whose leading text is main.tf.
 func parse(archive string) *Module {
 	parsed := txtar.Parse([]byte(archive))
@@ -30,7 +45,7 @@ func parse(archive string) *Module {
 	for _, file := range parsed.Files {
 		sources[file.Name] = file.Data
 	}
-	return ParseModule(filepath.FromSlash("/m"), sources)
+	return parseModule(filepath.FromSlash("/m"), sources)
 }
 
 func parseValid(t *testing.T, archive string) *Module {
@@ -149,7 +164,7 @@ func TestBrokenModules(t *testing.T) {
 }
 
 func TestCarriageReturnsAreNamed(t *testing.T) {
-	m := ParseModule("m", map[string][]byte{"main.tf": []byte("# A comment.\rlocals {}\r")})
+	m := parseModule("m", map[string][]byte{"main.tf": []byte("# A comment.\rlocals {}\r")})
 	equal(t, "diagnostics", brief(m.Diags), "main.tf:1: Lines end in CR")
 }
 
@@ -285,7 +300,7 @@ func FuzzParseModule(f *testing.F) {
 	f.Add([]byte(`{"resource": {"a": {"b": [{"count": "${1}", "depends_on": ["c.d"], "lifecycle": null}]}}, "locals": {"n": 1e3}}`))
 	f.Fuzz(func(t *testing.T, src []byte) {
 		for _, name := range []string{"main.tf", "main.tf.json"} {
-			m := ParseModule("m", map[string][]byte{name: src})
+			m := parseModule("m", map[string][]byte{name: src})
 			for _, block := range m.Blocks {
 				if m.Block(block.Addr) != block {
 					t.Errorf("%s is not found by its address", block.Addr)

@@ -352,7 +352,7 @@ terraform { source = "tfr:///a/b/dns?version=${get_env("V")}" }
 	for module, want := range map[string]string{
 		"modules/app": "live/dev/app live/prod/app", "modules/db": "live/either live/prod/db", "modules/dns": "", "live/own": "live/own",
 	} {
-		equal(t, module, tree.names(tree.Units(tree.dir(module))), want)
+		equal(t, module, tree.names(tree.unitsOf(tree.dir(module))), want)
 	}
 	deployments, _ := tree.Deployments(tree.Load(tree.dir("modules/app")), nil)
 	equal(t, "deployments", len(deployments), 2)

@@ -17,8 +17,8 @@ type Instance struct {
 	bound *binding
 }
 
-// AtIndex returns the instance that a counted block has at a position.
-func AtIndex(index int) Instance {
+// atIndex returns the instance that a counted block has at a position.
+func atIndex(index int) Instance {
 	count := cty.ObjectVal(map[string]cty.Value{"index": cty.NumberIntVal(int64(index))})
 	return Instance{addr.IntKey(index), (*binding)(nil).with("count", count)}
 }
@@ -99,7 +99,7 @@ func counted(value cty.Value, at hcl.Range) ([]Instance, error) {
 	}
 	instances := make([]Instance, count)
 	for i := range instances {
-		instances[i] = AtIndex(i)
+		instances[i] = atIndex(i)
 	}
 	return instances, nil
 }

@@ -87,7 +87,7 @@ func (r *run) eachComponent(stage string, work func(*component)) (*report.Report
 			work(c)
 			c.reached(1, 1)
 			// Syntax trees and values are many times the size of the source.
-			c.working = working{}
+			c.workingSet = workingSet{}
 		}
 	})
 	if err := cmp.Or(r.ctx.Err(), r.checkWorkspace()); err != nil {

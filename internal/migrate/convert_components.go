@@ -16,7 +16,7 @@ type component struct {
 	*run
 	// dirs holds the modules that may be edited, and roots those of them that have deployments. Both are sorted.
 	dirs, roots []string
-	working
+	workingSet
 	// reached is told how far the work has come.
 	reached func(step, steps int)
 
@@ -26,8 +26,8 @@ type component struct {
 	err     error
 }
 
-// working is what a component needs only while it is worked on.
-type working struct {
+// workingSet is what a component needs only while it is worked on.
+type workingSet struct {
 	before      *modules
 	evaluations []*evaluation
 	byRoot      map[string][]*evaluation

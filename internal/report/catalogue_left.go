@@ -192,8 +192,8 @@ resource "aws_ecr_repository" "this" {
 		Code:        addr.SharedFile,
 		Summary:     "The file is linked into modules that need different edits.",
 		Explanation: "An edit to a symbolically linked file reaches every module that includes it, so it must be right for all of them.",
-		Example: `# prod/users.tf    -> ../shared/users.tf
-# staging/users.tf -> ../shared/users.tf`,
+		Example: `# prod/users.tf    -> ../common/users.tf
+# staging/users.tf -> ../common/users.tf`,
 		WayOut: "Convert all the modules that share the file in one run, with one --key, or replace the links with a module.",
 	},
 	{
