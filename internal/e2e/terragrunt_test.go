@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -141,6 +142,12 @@ func TestTerragruntInputsThatCannotBeTrusted(t *testing.T) {
 	if requireText(t, printed, "private-values"); strings.Contains(printed, "hush") {
 		t.Errorf("a private value was printed:\n%s", printed)
 	}
+
+	// So are those from a folder beside the work tree, even if its name starts with the work tree's.
+	outside := "../../../" + filepath.Base(p.dir) + "-secrets/hosts.hcl"
+	enginetest.WriteFile(t, filepath.Join(filepath.Dir(file), outside), `locals { hosts = ["db", "web", "hush"] }`)
+	enginetest.WriteFile(t, file, strings.Replace(original, inputs, fmt.Sprintf("locals {\n  read = read_terragrunt_config(%q)\n}\ninputs = local.read.locals", outside), 1))
+	p.report(t, 0, "convert").requireLeft(t, "private-values")
 
 	// The mock outputs of a dependency are not what was deployed.
 	p.write(t, "live/network/terragrunt.hcl", "")

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // vocabulary is a set of words. Terragrunt does not say which inputs came from
@@ -21,19 +23,19 @@ var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
 // and in the settings files of its folder and those above, if git holds them in clear.
 func (r *run) publicWords(dir string, reads []string) vocabulary {
 	texts := []string{r.rel(dir)}
-	for above := dir; strings.HasPrefix(above, r.tree.Base); above = filepath.Dir(above) {
+	for above := range fspath.Upwards(dir) {
+		if !fspath.Within(r.tree.Base, above) {
+			break
+		}
 		entries, _ := os.ReadDir(above) // fewer words only make more inputs private
 		for _, entry := range entries {
 			if slices.Contains([]string{".hcl", ".json", ".yaml", ".yml", ".tfvars"}, filepath.Ext(entry.Name())) {
 				reads = append(reads, filepath.Join(above, entry.Name()))
 			}
 		}
-		if above == filepath.Dir(above) {
-			break
-		}
 	}
 	for _, path := range reads {
-		if text, err := os.ReadFile(path); err == nil && strings.HasPrefix(path, r.tree.Base) && !r.tree.Private(path) {
+		if text, err := os.ReadFile(path); err == nil && fspath.Within(r.tree.Base, path) && !r.tree.Private(path) {
 			texts = append(texts, string(text))
 		}
 	}
