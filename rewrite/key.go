@@ -21,6 +21,14 @@ func (j *job) keyFor(s *source) choice {
 	if s.export != nil {
 		return *s.fixed
 	}
+	if s.limit != "" && s.fixed == nil && j.shape.kind <= fixed {
+		// An element beyond the number gets an instance as soon as an earlier one is removed.
+		whole := *s
+		whole.limit = ""
+		if key := j.keyFor(&whole); key.reason.Code == addr.DuplicateKeys {
+			return key
+		}
+	}
 	attempt := func(only func(*eval.Scope) bool) choice {
 		switch {
 		case s.fixed != nil && len(j.wanted) == 0:

@@ -279,7 +279,7 @@ func (j *job) shiftsWith(expr expression) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(j.source.origins, func(origin expression) bool {
+	return slices.ContainsFunc(slices.Concat(j.source.origins, j.shape.lists()), func(origin expression) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(u.reach(origin))), func(name string) bool { return names[name] })
 	})
 }

@@ -106,6 +106,9 @@ func (j *job) given(name string) bool {
 // flagError points from a wrong flag to the right one, or to the help.
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if unknown.GetSpecifiedName() == "no-color" {
+			return fmt.Errorf("%w; set NO_COLOR=1", err)
+		}
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 		if name := addr.Suggest(unknown.GetSpecifiedName(), names); name != "" {

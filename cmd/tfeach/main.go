@@ -74,6 +74,11 @@ unmatched, or a block was left under --strict.`,
 	root.SetFlagErrorFunc(flagError)
 	cobra.EnableCommandSorting = false
 	root.AddCommand(convertCommand(), checkCommand(), movesCommand(), verifyCommand(), explainCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Cobra checks the arguments only of a command that can run.
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
 	return root
 }
 

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,38 +22,71 @@ func (r *Report) remedies(in Invocation) []step {
 		code addr.Reason
 		flag string
 	}
-	blocks := map[remedy]int{}
+	blocks := map[remedy][]Block{}
 	var remedies []remedy
 	for _, b := range r.Blocks {
 		if b.Status == Left && !b.Undecided || b.Reason.Code == addr.PlainNumber {
-			key := remedy{b.Reason.Code, flagFor(b.Reason, in)}
-			if blocks[key]++; blocks[key] == 1 {
+			key := remedy{b.Reason.Code, r.flagFor(b.Reason, in)}
+			if blocks[key] = append(blocks[key], b); len(blocks[key]) == 1 {
 				remedies = append(remedies, key)
 			}
 		}
 	}
-	slices.SortStableFunc(remedies, func(a, b remedy) int { return cmp.Compare(blocks[b], blocks[a]) })
+	slices.SortStableFunc(remedies, func(a, b remedy) int { return cmp.Compare(len(blocks[b]), len(blocks[a])) })
 
 	var steps []step
 	for _, remedy := range remedies {
-		n := Plural(blocks[remedy], "block")
+		n := Plural(len(blocks[remedy]), "block")
 		if remedy.flag == "" {
 			steps = append(steps, step{fmt.Sprintf("See what to do about %s (%s)", n, remedy.code), "tfeach explain " + string(remedy.code)})
 		} else {
 			// Another reason may lie behind the first, hence "up to".
-			steps = append(steps, step{fmt.Sprintf("Also convert up to %s (%s)", n, remedy.code), in.again(remedy.flag)})
+			steps = append(steps, step{fmt.Sprintf("Also convert up to %s (%s)", n, remedy.code), r.narrowed(in, remedy.flag, blocks[remedy]).again(remedy.flag)})
 		}
 	}
 	return steps
 }
 
+// narrowed limits an invocation to the folders of some blocks, where the flag would change how other
+// modules are converted. Flags that name blocks or values depend on the paths, so with those the paths stay.
+func (r *Report) narrowed(in Invocation, flag string, blocks []Block) Invocation {
+	anyOf := func(words []string, flags ...string) bool {
+		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(words, flag) })
+	}
+	if !anyOf(strings.Fields(flag), "--library", "--moves", "--no-state") ||
+		anyOf(in.Args, "--only", "--exclude", "--exclude-dir", "--key", "--var", "--var-file", "--workspace") {
+		return in
+	}
+	folders := map[string]bool{}
+	for _, b := range blocks {
+		folders[path.Dir(b.File)] = true
+	}
+	if !slices.ContainsFunc(r.Blocks, func(b Block) bool { return b.Status != Ignored && !folders[path.Dir(b.File)] }) {
+		return in
+	}
+	var words []string
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if folder = fspath.Relative(in.Dir, r.Base+"/"+folder); strings.HasPrefix(folder, "-") {
+			folder = "./" + folder
+		}
+		words = append(words, ShellWord(folder))
+	}
+	if flags := slices.IndexFunc(in.Args, func(word string) bool { return strings.HasPrefix(word, "--") }); flags >= 0 {
+		words = append(words, in.Args[flags:]...)
+	}
+	in.Args = words
+	return in
+}
+
 // flagFor returns the flag that would lift a reason, or "". The code's flag is
 // no help if it was already given or conflicts with one that was, or if the case has a next step without it.
-func flagFor(reason addr.Finding, in Invocation) string {
+func (r *Report) flagFor(reason addr.Finding, in Invocation) string {
 	flag := lookup(reason.Code).Flag
 	name, _, _ := strings.Cut(flag, " ")
 	given := func(other string) bool { return slices.Contains(in.Args, other) }
-	if name == "--no-state" && (given("--verify") || given("--state") || given("--plan-json")) {
+	// It would also discard what the states that were read have shown.
+	wasRead := slices.ContainsFunc(r.Deployments, func(d Deployment) bool { return d.Stored.Lineage != "" })
+	if name == "--no-state" && (wasRead || given("--verify") || given("--state") || given("--plan-json")) {
 		return ""
 	}
 	if given(name) || reason.Next != "" && !strings.Contains(reason.Next, name) {

@@ -29,7 +29,9 @@ func (r *Report) WriteText(w io.Writer, in Invocation, coloured bool) error {
 		}
 		t.note(note.Finding)
 	}
-	t.deployments(r.Deployments)
+	if in.Command != CheckCommand {
+		t.deployments(r.Deployments)
+	}
 	if in.Outcome == Applied {
 		t.moves(r.Moves)
 	}
