@@ -3,6 +3,7 @@ package rewrite
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -116,6 +117,7 @@ func (j *job) decide() addr.Finding {
 		j.treatUses,
 		j.checkTriggers,
 		j.checkMentions,
+		j.checkVersion,
 	)
 }
 
@@ -155,6 +157,20 @@ func (j *job) checkSyntax() addr.Finding {
 		return finding(addr.RestrictedReference, "The block and its override have count and for_each between them.")
 	}
 	return addr.Finding{}
+}
+
+// checkVersion refuses a conversion that needs try where the module's engine has none.
+func (j *job) checkVersion() addr.Finding {
+	generated := []string{j.choice.text(element), j.source.list.text}
+	for _, t := range j.treatments {
+		generated = append(generated, t.text)
+	}
+	if j.unit.Allows(config.Try) || !strings.Contains(strings.Join(generated, ""), "try(") {
+		return addr.Finding{}
+	}
+	reason := finding(addr.EngineTooOld, "The conversion needs try(), and required_version rules it out.")
+	reason.Next = fmt.Sprintf("Raise required_version to allow %s or later.", config.Try)
+	return reason
 }
 
 func (j *job) veto(basis []expression) addr.Finding {

@@ -109,3 +109,18 @@ func TestComputedListsWithoutValues(t *testing.T) {
 		}
 	}
 }
+
+func TestOptionalFieldNeedsTry(t *testing.T) {
+	const block = `
+locals { items = [{ name = "a" }, { name = "a", port = 1 }] }
+resource "terraform_data" "x" {
+  count = length(local.items)
+  input = local.items[count.index]
+}
+`
+	for version, want := range map[string]string{"0.12.10": "engine-too-old", "0.12.20": "name,port"} {
+		if got := outcome(t, `terraform { required_version = "`+version+`" }`+block, false); got != want {
+			t.Errorf("with %s: got %s, want %s", version, got, want)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -123,35 +122,4 @@ func (p *planner) addressing() []*unit {
 		p.addressers = &units
 	}
 	return *p.addressers
-}
-
-// Candidate reports, from the source alone, whether a module may have a block for Plan to list.
-func Candidate(m *config.Module) bool {
-	u := &unit{Module: &Module{Module: m}}
-	return slices.ContainsFunc(m.Blocks, func(block *config.Block) bool {
-		return block.Count != nil || block.ForEach != nil && u.mayNeedKeys(block.ForEach.Expr)
-	})
-}
-
-// mayNeedKeys reports false for a for_each that is plainly a map with keys of its own, or a set of strings.
-func (u *unit) mayNeedKeys(expr expression) bool {
-	if u.positionalLoop(expr) != nil {
-		return true
-	}
-	ty := u.declaredType(expr)
-	switch e := u.resolve(expr).(type) {
-	case *hclsyntax.ConditionalExpr:
-		return u.mayNeedKeys(e.TrueResult) && u.mayNeedKeys(e.FalseResult)
-	case *hclsyntax.ForExpr:
-		return e.KeyExpr == nil
-	case *hclsyntax.ObjectConsExpr:
-		return false
-	case *hclsyntax.FunctionCallExpr:
-		if list := argumentOf(e, "toset"); list != nil {
-			return u.elementType(list) != cty.String
-		}
-		return !slices.Contains([]string{"merge", "tomap", "zipmap", "fileset"}, e.Name)
-	default:
-		return !ty.IsMapType() && !ty.IsObjectType() && !ty.Equals(cty.Set(cty.String))
-	}
 }

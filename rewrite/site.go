@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,6 +9,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/hcltree"
 )
 
 // place is what the engine allows in an argument.
@@ -88,14 +88,14 @@ func readsModule(file *config.File, top *hclsyntax.Block) bool {
 }
 
 func (found *mentions) addBody(around site, body *hclsyntax.Body) {
-	for _, attr := range attributesOf(body.Attributes) {
+	for _, attr := range hcltree.InOrder(body.Attributes) {
 		found.addArgument(around, attr)
 	}
 	for _, block := range body.Blocks {
 		inner := around
 		if iterator := eval.Iterator(block); iterator != "" {
 			inner.path = append(slices.Clip(around.path), block.Labels[0])
-			for _, attr := range attributesOf(block.Body.Attributes) {
+			for _, attr := range hcltree.InOrder(block.Body.Attributes) {
 				found.addArgument(inner, attr)
 			}
 			inner.bound = append(slices.Clip(around.bound), iterator)
@@ -163,12 +163,6 @@ func (s site) at(attr *hclsyntax.Attribute) *site {
 	}
 	s.attr, s.path = attr, append(slices.Clip(s.path), attr.Name)
 	return &s
-}
-
-func attributesOf(attrs hclsyntax.Attributes) []*hclsyntax.Attribute {
-	return slices.SortedFunc(maps.Values(attrs), func(a, b *hclsyntax.Attribute) int {
-		return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte
-	})
 }
 
 // names returns the names that lead to a mention: nested blocks, the argument, and keys of objects in it.
