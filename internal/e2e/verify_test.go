@@ -175,3 +175,32 @@ func TestSuppliedState(t *testing.T) {
 		requireText(t, p.tfeach(t, 1, "convert", "--state", filepath.Join(given, "old")), "0.11")
 	})
 }
+
+func TestVerifyOfAScriptBesideEarlierMoves(t *testing.T) {
+	t.Parallel()
+	engine := enginetest.Program(t, "terraform")
+	p := newProject(t, engine, `
+-- main.tf --
+locals { sites = ["b", "a"] }
+module "site" {
+  source = "./site"
+  count  = length(local.sites)
+  name   = local.sites[count.index]
+}
+-- site/main.tf --
+variable "name" {}
+locals { hosts = ["y", "x"] }
+resource "terraform_data" "host" {
+  count = length(local.hosts)
+  input = "${var.name}-${local.hosts[count.index]}"
+}
+moved {
+  from = terraform_data.old
+  to   = terraform_data.host
+}
+`)
+	d := enginetest.Deployment{Engine: engine, Dir: p.dir}
+	d.Init(t)
+	d.Apply(t)
+	p.report(t, 0, "convert", "--verify", "--moves", "state-mv").requireChanges(t)
+}

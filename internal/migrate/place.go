@@ -67,6 +67,7 @@ func (r *run) renderMoves(shared sharedMoves, after *modules, changes []patch.Ch
 			made := plan.stateMoves()
 			list(plan, made)
 			if r.opts.Moves == StateMv {
+				plan.d.scripted = plan.asBlocks()
 				script := scriptChange(plan.d, made)
 				scripts = append(scripts, r.rel(script.Path))
 				if script.Old == nil {
@@ -85,13 +86,18 @@ func (r *run) renderMoves(shared sharedMoves, after *modules, changes []patch.Ch
 		all = appendMoved(all, after.load(folder.Dir), after.load(folder.Root), shared.byFolder[folder.Root] != nil, blocks)
 	}
 	for _, plan := range shared.contributors {
-		var made []addr.Move
-		for _, move := range plan.outermostFirst() {
-			made = append(made, move.under(move.site.path))
-		}
-		list(plan, made)
+		list(plan, plan.asBlocks())
 	}
 	return all, nil, moves
+}
+
+// asBlocks returns the plan's moves as moved blocks in the root spell them.
+func (plan *movePlan) asBlocks() []addr.Move {
+	var moves []addr.Move
+	for _, move := range plan.outermostFirst() {
+		moves = append(moves, move.under(move.site.path))
+	}
+	return moves
 }
 
 // holdsNothing reports whether the state was read, and is empty.

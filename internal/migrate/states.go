@@ -42,7 +42,7 @@ type deployment struct {
 	early bool
 	// producers maps the path of a state that terraform_remote_state reads to its *statemove.State.
 	producers sync.Map
-	// scripted holds the moves of the deployment's script, once that is rendered.
+	// scripted holds the moved blocks that do what the deployment's script does, once that is rendered.
 	scripted []addr.Move
 }
 
@@ -212,7 +212,6 @@ func needsVariablesEarly(root *config.Module) bool {
 
 // script returns the state mv script that makes the moves in this deployment. It belongs in d.Dir.
 func (d *deployment) script(moves []addr.Move) []byte {
-	d.scripted = moves
 	spec := statemove.ScriptSpec{
 		Engine: d.engine, Name: d.Name, Workspace: d.Workspace,
 		Terragrunt: d.Terragrunt, Local: d.local, Encrypted: d.encrypted, Moves: moves,
