@@ -68,6 +68,7 @@ func (t *Tree) link(units []unit) {
 			}
 		}
 	}
+	t.findTargets(dirs)
 	t.markPublished(dirs, units)
 }
 

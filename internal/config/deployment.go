@@ -31,11 +31,15 @@ type discovery struct {
 	layers, others []string
 }
 
+func (t *Tree) newDiscovery(root *Module) *discovery {
+	return &discovery{valueReader: valueReader{Tree: t, root: root, files: map[string]*varFile{}}, storage: storageOf(root)}
+}
+
 // Deployments returns the deployments of a root module. remoteWorkspaces holds
 // those of its backend, where the caller could list them. An error about a
 // variable file shows none of its text.
 func (t *Tree) Deployments(root *Module, remoteWorkspaces []string) ([]Deployment, hcl.Diagnostics) {
-	d := &discovery{valueReader: valueReader{Tree: t, root: root, files: map[string]*varFile{}}, storage: storageOf(root)}
+	d := t.newDiscovery(root)
 	d.findWorkspaces(remoteWorkspaces)
 	info := t.info(root.Dir)
 	var found []Deployment
@@ -222,7 +226,7 @@ func (d *discovery) filled(name, workspace string, chosen bool, own []string, va
 		Root: d.root.Dir, Dir: d.root.Dir, Name: name, Workspace: workspace, Chosen: chosen, Absent: workspace == d.absent,
 		StateFile: d.storage.localState(workspace), Remote: d.storage.remote, Initialised: d.storage.initialised,
 	}
-	d.fill(&deployment, own, vars, given, chosen || d.chosen == "")
+	d.fill(&deployment, own, vars, given, d.targeted(d.root.Dir) && (chosen || d.chosen == ""))
 	return deployment
 }
 

@@ -22,7 +22,7 @@ func (d *discovery) finish(found []Deployment) {
 			unclaimed = fmt.Sprintf("No known deployment accounts for the state in %s.", d.Describe(path))
 		}
 	}
-	sample := !d.deployed(d.root.Dir) && !slices.ContainsFunc(d.paths, func(path string) bool { return !d.isSampleOf(path, d.root.Dir) })
+	sample := d.isSample(d.root.Dir)
 	taken, claimed := map[string]bool{}, sets.Of(slices.Concat(d.layers, d.others, d.given))
 	for i := range found {
 		deployment := &found[i]
@@ -33,6 +33,7 @@ func (d *discovery) finish(found []Deployment) {
 		if !deployment.Listed && (!deployment.Chosen || len(d.given) == 0) {
 			deployment.Strays = d.strays(deployment, claimed)
 		}
+		d.doubtSharedValues(deployment)
 		deployment.Hidden = cmp.Or(deployment.Hidden, unclaimed)
 		name := unsafeInName.ReplaceAllString(deployment.Name, "-")
 		// Names that differ only in case are one file on macOS and Windows.
@@ -43,6 +44,20 @@ func (d *discovery) finish(found []Deployment) {
 		if deployment.Name = name; len(found) == 1 {
 			deployment.Name = ""
 		}
+	}
+}
+
+// doubtSharedValues makes a stray of each default that the command line overrides in several roots at once.
+func (d *discovery) doubtSharedValues(deployment *Deployment) {
+	for name := range d.sharedVars {
+		variable := d.root.Variables[name]
+		if variable == nil || variable.Required() || !d.targeted(d.root.Dir) || variable.Default.RawEquals(deployment.valueOf(variable)) {
+			continue
+		}
+		if deployment.Strays == nil {
+			deployment.Strays = map[string]string{}
+		}
+		deployment.Strays[name] = d.Describe(variable.DefaultFile)
 	}
 }
 

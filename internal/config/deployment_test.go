@@ -211,7 +211,7 @@ func TestEngineArguments(t *testing.T) {
 	equal(t, "files", deployments[0].VarFiles, []string{tree.dir("x.tfvars")})
 	equal(t, "assignments", deployments[0].Vars, []string{"s=a"})
 	equal(t, "sources", deployments[0].Sources, []string{"app/terraform.tfvars", "--var q", "x.tfvars", "--var s"})
-	equal(t, "undeclared", fmt.Sprint(tree.CheckVars()), "--var sets typo, which no root module declares")
+	equal(t, "undeclared", fmt.Sprint(tree.CheckVars()), "--var sets typo, which no root module declares among those that the paths select")
 }
 
 func TestSamples(t *testing.T) {

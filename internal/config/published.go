@@ -114,6 +114,11 @@ func (t *Tree) isSampleOf(dir, root string) bool {
 	return !inUse && passesThrough(dir, root, sampleFolders)
 }
 
+// isSample reports a root that has no backend and no state, and is an example or test as seen from every path.
+func (t *Tree) isSample(root string) bool {
+	return !t.deployed(root) && !slices.ContainsFunc(t.paths, func(path string) bool { return !t.isSampleOf(path, root) })
+}
+
 // Describe names a path in a sentence.
 func (t *Tree) Describe(path string) string {
 	if path == t.Base {

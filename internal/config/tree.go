@@ -48,6 +48,11 @@ type Tree struct {
 	git      gitRules
 	modules  map[string]*summary
 	selected []string
+	// exclusions holds the absolute patterns of the excluded folders.
+	exclusions []string
+	// targets holds what --var and --var-file are for, and sharedVars the variables that they set in several.
+	targets    []target
+	sharedVars map[string]bool
 	// linkers maps a file to the folders that hold a symbolic link to it.
 	linkers map[string][]string
 	// rootsBelow counts the root modules in or below each folder.
@@ -92,10 +97,11 @@ func Open(ctx context.Context, opts Options) (*Tree, error) {
 	}
 	varFiles, unitFiles := s.varFiles, s.unitFiles
 	t.loose = sync.OnceValue(func() looseFiles { return t.indexLooseFiles(varFiles, unitFiles) })
-	t.link(units)
-	if err := t.selectModules(named, units); err != nil {
+	if err := t.readExclusions(varFiles); err != nil {
 		return nil, err
 	}
+	t.link(units)
+	t.selectModules(named, units)
 	return t, nil
 }
 
@@ -148,10 +154,13 @@ func (t *Tree) enclose(dirs []string) []string {
 	return tops
 }
 
-// selectModules selects the named modules, those of the units under the paths, and what they call.
-func (t *Tree) selectModules(named []string, units []unit) error {
-	patterns := slices.Clone(t.Settings.ExcludeDir)
+// readExclusions returns an error for an --exclude-dir that matches nothing.
+func (t *Tree) readExclusions(varFiles []string) error {
+	t.exclusions = slices.Clone(t.Settings.ExcludeDir)
 	dirs := slices.Collect(maps.Keys(t.modules))
+	for _, file := range varFiles {
+		dirs = append(dirs, filepath.Dir(file))
+	}
 	for _, given := range t.opts.ExcludeDir {
 		own := []string{globUnder(t.cwd, given), globUnder(t.Base, given)}
 		if !doublestar.ValidatePattern(own[0]) {
@@ -163,21 +172,27 @@ func (t *Tree) selectModules(named []string, units []unit) error {
 		if !fspath.Exists(fspath.Under(t.cwd, given)) && !slices.ContainsFunc(dirs, func(dir string) bool { return excludes(own, dir) }) {
 			return fmt.Errorf("--exclude-dir %s matches no module", given)
 		}
-		patterns = append(patterns, own...)
+		t.exclusions = append(t.exclusions, own...)
 	}
+	return nil
+}
+
+func (t *Tree) excluded(dir string) bool { return excludes(t.exclusions, dir) }
+
+// selectModules selects the named modules, those of the units under the paths, and what they call.
+func (t *Tree) selectModules(named []string, units []unit) {
 	for _, unit := range units {
-		if unit.module != "" && !excludes(patterns, unit.dir) && slices.ContainsFunc(t.paths, func(path string) bool { return fspath.Within(path, unit.dir) }) {
+		if unit.module != "" && !t.excluded(unit.dir) && t.underPaths(unit.dir) {
 			named = append(named, unit.module)
 		}
 	}
 	t.selected = sets.Reachable(named, func(dir string) []string {
-		if excludes(patterns, dir) {
+		if t.excluded(dir) {
 			return nil
 		}
 		return t.Callees(dir)
 	})
-	t.selected = slices.DeleteFunc(t.selected, func(dir string) bool { return excludes(patterns, dir) })
-	return nil
+	t.selected = slices.DeleteFunc(t.selected, t.excluded)
 }
 
 // excludes reports whether a pattern matches the folder or one above it.

@@ -20,7 +20,7 @@ import (
 func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, arguments []VarArg, private func(text string) bool) hcl.Diagnostics {
 	r := &valueReader{Tree: t, root: root, files: map[string]*varFile{}}
 	var usual Deployment
-	r.fill(&usual, nil, cty.NilVal, nil, true)
+	r.fill(&usual, nil, cty.NilVal, nil, t.targeted(d.Dir))
 
 	d.Values = map[string]Input{}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
@@ -37,7 +37,12 @@ func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, ar
 			d.Values[name] = Input{cty.StringVal(string(text)), input.Private}
 		}
 	}
-	maps.Copy(d.Values, usual.Values)
+	for name, input := range usual.Values {
+		// A --var comes last, below.
+		if _, set := d.Values[name]; !set || !t.sharedVars[name] || !t.targeted(d.Dir) {
+			d.Values[name] = input
+		}
+	}
 	d.Sources = append([]string{fspath.Relative(t.Base, filepath.Join(d.Dir, unitFile))}, usual.Sources...)
 	if usual.Unreadable != "" {
 		d.Unreadable = usual.Unreadable
@@ -60,6 +65,10 @@ func (t *Tree) FillUnit(d *Deployment, root *Module, inputs map[string]Input, ar
 		}
 	}
 	for _, assignment := range usual.Vars {
+		name, _, _ := strings.Cut(assignment, "=")
+		if own, set := d.Values[name]; t.sharedVars[name] && set && !own.Value.RawEquals(usual.Values[name].Value) {
+			r.report(errorAt(startOf(filepath.Join(d.Dir, unitFile)), "Cannot use --var "+name, "It reaches several roots, and this unit has another value. %s", nameOneRoot))
+		}
 		assign(assignment, false)
 	}
 	d.Vars = usual.Vars

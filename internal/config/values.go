@@ -33,37 +33,16 @@ func (t *Tree) checkVarArgs() error {
 	return nil
 }
 
-// CheckVars returns an error if a --var sets a variable that no root of the selected modules declares.
-func (t *Tree) CheckVars() error {
-	unclaimed := map[string]bool{}
-	for _, arg := range t.opts.Vars {
-		if name, _, found := strings.Cut(arg.Assignment, "="); found {
-			unclaimed[name] = true
-		}
-	}
-	for _, dir := range t.Roots(t.selected...) {
-		if len(unclaimed) > 0 {
-			for name := range t.Load(dir).Variables {
-				delete(unclaimed, name)
-			}
-		}
-	}
-	if len(unclaimed) > 0 {
-		return fmt.Errorf("--var sets %s, which no root module declares", strings.Join(slices.Sorted(maps.Keys(unclaimed)), " and "))
-	}
-	return nil
-}
-
 // assigns reports whether a --var sets a variable.
 func (t *Tree) assigns(name string) bool {
 	return slices.ContainsFunc(t.opts.Vars, func(arg VarArg) bool { return strings.HasPrefix(arg.Assignment, name+"=") })
 }
 
-// givenVarFiles returns the --var-file arguments, less those that lie in another root of the selection and so are meant for it.
+// givenVarFiles returns the --var-file arguments of a targeted root, less those that lie in another root of the selection and so are meant for it.
 func (t *Tree) givenVarFiles(root string) []string {
 	var paths []string
 	for _, arg := range t.opts.Vars {
-		if arg.File != "" && !t.inOtherRoot(t.varFilePath(arg), root) {
+		if arg.File != "" && t.targeted(root) && !t.inOtherRoot(t.varFilePath(arg), root) {
 			paths = append(paths, t.varFilePath(arg))
 		}
 	}

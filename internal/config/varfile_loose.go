@@ -93,7 +93,7 @@ func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[
 	for name, variable := range d.root.Variables {
 		value := deployment.valueOf(variable)
 		files := slices.DeleteFunc(slices.Clone(d.loose().byVariable[name]), func(file *varFile) bool { return claimed[file.path] })
-		if d.assigns(name) && (d.chosen == "" || deployment.Chosen) {
+		if d.assigns(name) && d.targeted(d.root.Dir) && (d.chosen == "" || deployment.Chosen) {
 			files = nil
 			// A --var that reaches several workspaces may have been meant for one.
 			if d.chosen == "" && len(d.workspaces) > 1 {
