@@ -77,6 +77,8 @@ const (
 	UndeclaredVariable Reason = "undeclared-variable"
 	// MissingModule: a called module is not on disk.
 	MissingModule Reason = "missing-module"
+	// NoWorkTree: callers were looked for in one folder, since there is no git work tree.
+	NoWorkTree Reason = "no-work-tree"
 	// RepairIncomplete: a repaired for_each block has an error that keys do not fix.
 	RepairIncomplete Reason = "repair-incomplete"
 	// CountNotComputable: a count or for_each cannot be computed until apply.

@@ -11,6 +11,11 @@ import (
 // Callers returns the modules that call this one by a local path.
 func (t *Tree) Callers(dir string) []string { return t.info(dir).callers }
 
+// trackedCallers leaves out the git-ignored callers, which say nothing of who else uses a module.
+func (t *Tree) trackedCallers(dir string) []string {
+	return slices.DeleteFunc(slices.Clone(t.Callers(dir)), func(caller string) bool { return t.info(caller).ignored && !t.info(dir).ignored })
+}
+
 // Callees returns the existing local modules that this one calls. A broken module's are recovered from its text.
 func (t *Tree) Callees(dir string) []string { return t.info(dir).callees }
 
@@ -31,7 +36,7 @@ func (t *Tree) Roots(dirs ...string) []string {
 }
 
 func (t *Tree) isRoot(dir string) bool {
-	return len(t.Callers(dir)) == 0 || t.deployed(dir) || len(t.info(dir).possibleUnits) > 0
+	return len(t.Callers(dir)) == 0 || len(t.trackedCallers(dir)) == 0 && len(autoLoaded(dir)) > 0 || t.deployed(dir) || len(t.info(dir).possibleUnits) > 0
 }
 
 // deployed reports whether anything shows that the module has a state of its own.

@@ -95,8 +95,13 @@ func (t *Tree) whyPublished(dir string) string {
 		}
 		return ""
 	}
-	users := slices.DeleteFunc(slices.Clone(info.callers), func(caller string) bool { return t.isSampleOf(dir, caller) })
+	if len(t.trackedCallers(dir)) == 0 && !t.isRoot(dir) {
+		return "Only git-ignored folders call it."
+	}
+	users := slices.DeleteFunc(t.trackedCallers(dir), func(caller string) bool { return t.isSampleOf(dir, caller) })
 	switch {
+	case len(t.trackedCallers(dir)) == 0:
+		return ""
 	case len(users) == 0:
 		return "Only its own examples and tests call it."
 	case !slices.ContainsFunc(users, func(user string) bool { return t.Published(user) == "" }):

@@ -39,6 +39,8 @@ type summary struct {
 	// backend is the backend's type, or "".
 	backend  string
 	hasState bool
+	// ignored marks a git-ignored caller that no path names.
+	ignored bool
 	// callees and callers are sorted folders.
 	callees, callers []string
 	// missing holds the folders that it calls, and that hold no module.
@@ -89,6 +91,10 @@ func isModule(dir string) bool {
 	return slices.ContainsFunc(entries, isConfigFile)
 }
 
+func hasLocalState(dir string) bool {
+	return fspath.Exists(filepath.Join(dir, DefaultStateFile)) || fspath.Exists(filepath.Join(dir, DefaultWorkspaceDir))
+}
+
 // search finds and summarises the modules of a tree.
 type search struct {
 	*Tree
@@ -96,6 +102,8 @@ type search struct {
 	// unitFiles holds every terragrunt.hcl.
 	unitFiles []string
 	varFiles  []string
+	// ignored holds the git-ignored folders that find did not enter.
+	ignored []string
 
 	mu          sync.Mutex
 	done, total int
@@ -130,6 +138,7 @@ func (s *search) find(ctx context.Context, top string, selected bool) []string {
 		if s.git.ignores(top) {
 			return below
 		}
+		s.ignored = append(s.ignored, slices.DeleteFunc(slices.Clone(below), func(dir string) bool { return !s.git.ignores(dir) })...)
 		return slices.DeleteFunc(below, s.git.ignores)
 	})
 	s.cutShort = s.cutShort || !complete
@@ -172,7 +181,7 @@ func (s *search) parse(ctx context.Context, dirs []string) error {
 
 func (s *search) summarise(m *Module, info *summary) {
 	info.interesting = s.opts.Interesting != nil && s.opts.Interesting(m)
-	info.hasState = fspath.Exists(filepath.Join(m.Dir, DefaultStateFile)) || fspath.Exists(filepath.Join(m.Dir, DefaultWorkspaceDir))
+	info.hasState = hasLocalState(m.Dir)
 	if m.Backend != nil {
 		info.backend = m.Backend.Type
 	}

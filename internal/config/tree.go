@@ -37,9 +37,11 @@ type Options struct {
 // folders are absolute, with symbolic links resolved. Its methods are
 // goroutine-safe, and none starts a program.
 type Tree struct {
-	// Base is the git work tree, or else the common ancestor of the selected modules.
-	Base     string
-	Settings Settings
+	// Base is the git work tree, or else the common ancestor of the selected modules, or the current folder if that is above them.
+	Base string
+	// OutsideGit reports that no work tree bounds the search for callers, which then covers Base.
+	OutsideGit bool
+	Settings   Settings
 
 	opts Options
 	cwd  string
@@ -93,6 +95,9 @@ func Open(ctx context.Context, opts Options) (*Tree, error) {
 		}
 	}
 	if err := s.parse(ctx, others); err != nil {
+		return nil, err
+	}
+	if err := s.addIgnoredCallers(ctx); err != nil {
 		return nil, err
 	}
 	varFiles, unitFiles := s.varFiles, s.unitFiles
@@ -149,7 +154,10 @@ func (t *Tree) enclose(dirs []string) []string {
 		t.Base = commonAncestor(t.Base, dir)
 	}
 	if tops = sets.Sorted(tops); outsideGit {
-		tops = append(tops, t.Base)
+		if fspath.Within(t.cwd, t.Base) {
+			t.Base = t.cwd
+		}
+		t.OutsideGit, tops = true, append(tops, t.Base)
 	}
 	return tops
 }

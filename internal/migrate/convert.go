@@ -32,8 +32,11 @@ func convertWith(ctx context.Context, opts Options, plan planFunc) (*report.Repo
 			c.changed = c.deployed()
 		}
 	})
-	if err != nil || !opts.Verify {
-		return rep, err
+	if err != nil {
+		return nil, err
+	}
+	if r.noteOutsideGit(rep); !opts.Verify {
+		return rep, nil
 	}
 	for _, c := range components {
 		verified = append(verified, c.changed...)

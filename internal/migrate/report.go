@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,15 @@ import (
 
 func (r *run) newReport() *report.Report {
 	return &report.Report{Base: r.tree.Base, Modules: len(r.tree.Selected()), Sources: map[string][]byte{}}
+}
+
+// noteOutsideGit says how far the search for the callers of a patch's modules went.
+func (r *run) noteOutsideGit(rep *report.Report) {
+	if r.tree.OutsideGit && len(rep.Changes) > 0 {
+		rep.Notes = slices.Insert(rep.Notes, 0, report.Note{File: ".", Finding: addr.Finding{
+			Code: addr.NoWorkTree, Message: fmt.Sprintf("There is no git work tree, so callers were looked for only in %s.", r.tree.Base),
+		}})
+	}
 }
 
 // reportBroken adds the diagnostics of the selected modules and of their callers.

@@ -123,6 +123,15 @@ var noteEntries = []Entry{
 		WayOut: "Correct the source, or run terraform init to install the module.",
 	},
 	{
+		Code:        addr.NoWorkTree,
+		Summary:     "There is no git work tree to search for callers.",
+		Explanation: "tfeach searched only the folder that the note names. A root elsewhere that calls a converted module gets no moves.",
+		Example: `module "app" {
+  source = "../dev/modules/app" # in a folder that was not searched
+}`,
+		WayOut: "Run tfeach from a folder that holds every caller.",
+	},
+	{
 		Code:        addr.RepairIncomplete,
 		Summary:     "A repaired block has an error that keys do not fix.",
 		Explanation: "Its for_each was over a list, so the engine never got as far as the arguments.",
