@@ -23,6 +23,9 @@ func (j *job) isOff(scope *eval.Scope) bool {
 // mayLack reports that the keys need not be known in a scope: no state depends on
 // them there, or the user has said that callers make their own moves.
 func (j *job) mayLack(scope *eval.Scope) bool {
+	if isSample(scope) && slices.ContainsFunc(j.unit.Scopes, func(other *eval.Scope) bool { return !isSample(other) }) {
+		return true
+	}
 	d := scope.Deployment()
 	return j.unit.Unseen && (d == nil || j.unit.plan.NoState || d.StateFile == "" && !d.Remote)
 }

@@ -57,13 +57,15 @@ func (t *Tree) link(units []unit) {
 			t.linkers[target] = append(t.linkers[target], dir)
 		}
 	}
+	t.attachUnits(units, dirs)
+	t.markGitSources(dirs, units)
+	dirs = t.dropFragments(dirs)
 	for target := range t.linkers {
 		twins := t.Twins(target)
 		for _, dir := range twins {
 			t.modules[dir].sharers = sets.Sorted(slices.Concat(t.modules[dir].sharers, twins))
 		}
 	}
-	t.attachUnits(units, dirs)
 	heights := map[string]int{}
 	for _, dir := range dirs {
 		t.checkCalls(dir, heights)
@@ -74,7 +76,7 @@ func (t *Tree) link(units []unit) {
 		}
 	}
 	t.findTargets(dirs)
-	t.markPublished(dirs, units)
+	t.markPublished(dirs)
 }
 
 // checkCalls returns the length of the longest chain of calls from a module, and marks it broken if that has no end or its calls pass a limit.

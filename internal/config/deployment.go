@@ -139,7 +139,13 @@ func (d *discovery) varFiles() []string {
 		declared, undeclared := d.file(path).count(d.root)
 		return !d.file(path).encrypted && declared <= undeclared
 	})
-	return sets.Sorted(slices.Concat(below, beside, d.loose().byRoot[d.root.Dir]))
+	paths := slices.DeleteFunc(sets.Sorted(slices.Concat(below, beside, d.loose().byRoot[d.root.Dir])), d.passesOver)
+	for _, path := range paths {
+		for _, diag := range d.file(path).diags {
+			diag.Detail += " If no deployment uses this file, remove it, skip its folder with --exclude-dir, or list the deployments in " + SettingsFile + "."
+		}
+	}
+	return paths
 }
 
 func (d *discovery) discover() []Deployment {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/sets"
 )
 
@@ -18,11 +19,11 @@ import (
 func (d *discovery) finish(found []Deployment) {
 	var unclaimed string
 	for _, path := range slices.Concat(d.outlyingStates(found), d.storage.localStates(d.root.Dir)) {
-		if !slices.ContainsFunc(found, func(other Deployment) bool { return other.StateFile == path }) {
+		if !slices.ContainsFunc(found, func(other Deployment) bool { return other.StateFile == path || d.isBackup(path, other.StateFile) }) {
 			unclaimed = fmt.Sprintf("No known deployment accounts for the state in %s.", d.Describe(path))
 		}
 	}
-	sample := d.isSample(d.root.Dir)
+	sample := d.isSample(d.root.Dir) && unclaimed == "" && d.storage.hidden == ""
 	taken, claimed := map[string]bool{}, sets.Of(slices.Concat(d.layers, d.others, d.given))
 	for i := range found {
 		deployment := &found[i]
@@ -47,6 +48,20 @@ func (d *discovery) finish(found []Deployment) {
 	}
 }
 
+// isBackup reports whether a file is a copy of a state, or of an earlier version of it.
+func (d *discovery) isBackup(path, state string) bool {
+	if state == "" || path == d.storage.stateFile || fspath.Within(d.storage.workspaceDir, path) {
+		return false
+	}
+	var copied, original struct {
+		Lineage string
+		Serial  uint64
+	}
+	readRecord(path, &copied)
+	readRecord(state, &original)
+	return copied.Lineage != "" && copied.Lineage == original.Lineage && copied.Serial <= original.Serial
+}
+
 // doubtSharedValues makes a stray of each default that the command line overrides in several roots at once.
 func (d *discovery) doubtSharedValues(deployment *Deployment) {
 	for name := range d.sharedVars {
@@ -55,9 +70,9 @@ func (d *discovery) doubtSharedValues(deployment *Deployment) {
 			continue
 		}
 		if deployment.Strays == nil {
-			deployment.Strays = map[string]string{}
+			deployment.Strays = map[string]Stray{}
 		}
-		deployment.Strays[name] = d.Describe(variable.DefaultFile)
+		deployment.Strays[name] = Stray{File: d.Describe(variable.DefaultFile), Default: true}
 	}
 }
 

@@ -24,6 +24,7 @@ type workTree struct {
 	top string
 	// tracked holds the files in the index and their folders, relative to top.
 	tracked func() map[string]bool
+	remotes []string
 }
 
 // gitFolder is what git's rules say about one folder.
@@ -118,7 +119,7 @@ func openWorkTree(top string) *gitFolder {
 		common = fspath.Under(gitDir, lines[0])
 	}
 	tracked := sync.OnceValue(func() map[string]bool { return readIndex(filepath.Join(gitDir, "index")) })
-	folder := &gitFolder{tree: &workTree{top, tracked}}
+	folder := &gitFolder{tree: &workTree{top, tracked, remoteRepositories(filepath.Join(common, "config"))}}
 	folder.addPatterns(globalExcludes(filepath.Join(common, "config")))
 	folder.addPatterns(filepath.Join(common, "info", "exclude"))
 	folder.addAttributes(filepath.Join(common, "info", "attributes"))

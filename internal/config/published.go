@@ -15,6 +15,9 @@ import (
 // sampleFolders hold code that shows or tests a module, not code that deploys it.
 var sampleFolders = []string{"example", "examples", "sample", "samples", "test", "tests", "testdata", "fixture", "fixtures", "wrappers"}
 
+// templateFolders hold a root that is copied to make others.
+var templateFolders = []string{"template", "templates", "skeleton"}
+
 // Published says in a sentence why a module's callers are out of sight. It is empty if they are not.
 func (t *Tree) Published(dir string) string { return t.info(dir).published }
 
@@ -24,7 +27,7 @@ func (t *Tree) Bare(dir string) bool {
 	return !t.deployed(dir) && len(t.Callers(dir)) == 0 && !t.hasVarFiles(dir)
 }
 
-func (t *Tree) markPublished(dirs []string, units []unit) {
+func (t *Tree) markGitSources(dirs []string, units []unit) {
 	for _, dir := range dirs {
 		for _, source := range t.modules[dir].gitSources {
 			t.markFetched(dir, source)
@@ -35,6 +38,9 @@ func (t *Tree) markPublished(dirs []string, units []unit) {
 			t.markFetched(unit.dir, unit.source)
 		}
 	}
+}
+
+func (t *Tree) markPublished(dirs []string) {
 	seen := map[string]bool{}
 	var decide func(dir string)
 	decide = func(dir string) {
@@ -60,7 +66,7 @@ var gitSourcePattern = regexp.MustCompile(`^(git::|git@|github\.com/|bitbucket\.
 func isGitSource(source string) bool { return gitSourcePattern.MatchString(source) }
 
 // markFetched marks the module of this repository that a git source may name.
-// Remotes and mirrors go by many URLs, so the subfolder decides where there is one.
+// Where no remote says which repository this is, the subfolder decides if there is one.
 func (t *Tree) markFetched(caller, source string) {
 	top := cmp.Or(t.git.top(caller), t.Base)
 	address, query, _ := strings.Cut(strings.Replace(source, "://", ":", 1), "?")
@@ -69,7 +75,12 @@ func (t *Tree) markFetched(caller, source string) {
 		_, subfolder, _ = strings.Cut(query, "//")
 	}
 	dir := filepath.Join(top, subfolder)
-	if dir == top && strings.TrimSuffix(path.Base(repository), ".git") != filepath.Base(top) {
+	remotes := t.git.remotes(caller)
+	if name := repositoryName(repository); name != "" && len(remotes) > 0 && !strings.Contains(repository, gap) {
+		if !slices.Contains(remotes, name) {
+			return
+		}
+	} else if dir == top && strings.TrimSuffix(path.Base(repository), ".git") != filepath.Base(top) {
 		return
 	}
 	if info := t.modules[dir]; info != nil {
@@ -112,16 +123,31 @@ func (t *Tree) whyPublished(dir string) string {
 }
 
 // isSampleOf reports whether root is an example or test as seen from dir. An
-// environment that happens to be called test gives itself away by its backend.
+// environment that happens to be called test gives itself away by its backend or its state.
 func (t *Tree) isSampleOf(dir, root string) bool {
 	info := t.info(root)
 	inUse := info.backend != "" && info.backend != "local" || len(info.units) > 0 || len(t.Settings.deployments[root]) > 0
-	return !inUse && passesThrough(dir, root, sampleFolders)
+	if inUse || !info.hasState {
+		return !inUse && passesThrough(dir, root, sampleFolders)
+	}
+	// Authors apply their examples too. Those lie in the module's own sample folders, or in a collection of samples.
+	first, _, _ := strings.Cut(fspath.Relative(dir, root), "/")
+	collections := slices.DeleteFunc(slices.Clone(sampleFolders), func(name string) bool { return name == "test" })
+	return slices.Contains(sampleFolders, strings.ToLower(first)) || passesThrough(dir, filepath.Dir(root), collections)
 }
 
-// isSample reports a root that has no backend and no state, and is an example or test as seen from every path.
+// ExampleOf reports whether a root only shows or tests a module, and nobody fetches it.
+func (t *Tree) ExampleOf(dir, root string) bool {
+	return t.info(root).gitCaller == "" && t.isSampleOf(dir, root)
+}
+
+// isSample reports a root that has no backend and no state, and is either
+// excluded or, as seen from every path, an example, test or template.
 func (t *Tree) isSample(root string) bool {
-	return !t.deployed(root) && !slices.ContainsFunc(t.paths, func(path string) bool { return !t.isSampleOf(path, root) })
+	inUse := func(path string) bool {
+		return !t.isSampleOf(path, root) && !passesThrough(path, root, templateFolders)
+	}
+	return !t.deployed(root) && (t.excluded(root) || !slices.ContainsFunc(t.paths, inUse))
 }
 
 // Describe names a path in a sentence.

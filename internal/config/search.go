@@ -50,6 +50,8 @@ type summary struct {
 	// calls counts its calls of each callee, and callsBelow all that lie below it.
 	calls      map[string]int
 	callsBelow int
+	// files holds the paths of its files, less tests.
+	files []string
 	// links holds the targets of the files that are symbolic links.
 	links      []string
 	sharers    []string
@@ -196,6 +198,9 @@ func (s *search) summarise(m *Module, info *summary) {
 	}
 	info.callees = sets.Sorted(info.callees)
 	for _, file := range m.Files {
+		if !file.Test {
+			info.files = append(info.files, file.Path)
+		}
 		if file.Real != file.Path {
 			info.links = append(info.links, file.Real)
 		}

@@ -57,6 +57,8 @@ type Tree struct {
 	sharedVars map[string]bool
 	// linkers maps a file to the folders that hold a symbolic link to it.
 	linkers map[string][]string
+	// fragments maps a folder that is no module of its own to the modules that link to its files.
+	fragments map[string][]string
 	// rootsBelow counts the root modules in or below each folder.
 	rootsBelow map[string]int
 	// cutShort reports that the search for callers reached MaxSearchedFolders.
@@ -106,7 +108,7 @@ func Open(ctx context.Context, opts Options) (*Tree, error) {
 		return nil, err
 	}
 	t.link(units)
-	t.selectModules(named, units)
+	t.selectModules(t.withoutFragments(named), units)
 	return t, nil
 }
 

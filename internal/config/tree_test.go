@@ -150,7 +150,7 @@ func TestCallers(t *testing.T) {
 	equal(t, "roots", tree.names(tree.Roots(tree.dir("vendor/db"))), "broken live/dev live/prod")
 	equal(t, "broken", tree.Diags(tree.dir("broken")).HasErrors(), true)
 	equal(t, "interesting", []bool{tree.Interesting(tree.dir("modules/app")), tree.Interesting(tree.dir("common"))}, []bool{true, false})
-	equal(t, "twins", tree.names(tree.Twins(tree.dir("common/shared.tf"))), "common modules/app")
+	equal(t, "twins", tree.names(tree.Twins(tree.dir("common/shared.tf"))), "modules/app")
 	prod := tree.Load(tree.dir("live/prod"))
 	dir, found := tree.Resolve(prod.Dir, nil, prod, prod.Blocks[1])
 	equal(t, "missing module", fmt.Sprint(dir, found), fmt.Sprint(tree.dir("missing"), false))
@@ -159,9 +159,9 @@ func TestCallers(t *testing.T) {
 func TestSelection(t *testing.T) {
 	enter(t, monorepo)
 	for want, opts := range map[string]Options{
-		"broken common live/dev live/prod modules/app vendor/db": {},
-		"modules/app scratch vendor/db":                          {Paths: []string{"scratch"}},
-		"live/dev":                                               {Paths: []string{"live"}, ExcludeDir: []string{"prod", "./modules/*/"}},
+		"broken live/dev live/prod modules/app vendor/db": {},
+		"modules/app scratch vendor/db":                   {Paths: []string{"scratch"}},
+		"live/dev":                                        {Paths: []string{"live"}, ExcludeDir: []string{"prod", "./modules/*/"}},
 	} {
 		tree := open(t, opts)
 		equal(t, "selected", tree.names(tree.Selected()), want)

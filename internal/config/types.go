@@ -152,16 +152,27 @@ type Deployment struct {
 	Chosen bool
 	// Hidden says, in a sentence, why further states or values may exist. It is empty if none can.
 	Hidden string
-	// Strays maps a root variable to a file that gives it another value, and that may be this deployment's after all.
-	Strays map[string]string
+	// Strays holds, by root variable, a file that gives it another value.
+	Strays map[string]Stray
 	// Inherits marks a named workspace that has no values of its own.
 	Inherits bool
 	// Absent reports that the local backend has no such workspace.
 	Absent bool
-	// Sample marks an example or test root with no backend and no state.
+	// Sample marks an example, test, template or excluded root with no backend and no state.
 	Sample bool
 	// Unreadable says, in a sentence, which of its variable files cannot be read, such as an encrypted one.
 	Unreadable string
+}
+
+// Stray is a file that no deployment claims, and that may be a deployment's after all.
+type Stray struct {
+	// File is relative to the tree's base.
+	File string
+	// Faint reports that the root's auto-loaded files set the variable. The
+	// stray then counts only against destroying what the state holds.
+	Faint bool
+	// Default reports that the value is the variable's default, which the command line overrides.
+	Default bool
 }
 
 // Input is the value of one root variable, not yet converted to the variable's type.

@@ -80,6 +80,12 @@ func (r *valueReader) file(path string) *varFile {
 	return r.files[path]
 }
 
+// passesOver reports a variable file in an excluded folder. An excluded root that is deployed still needs its own.
+func (r *valueReader) passesOver(path string) bool {
+	own := r.excluded(r.root.Dir) && r.deployed(r.root.Dir)
+	return !own && r.excluded(filepath.Dir(path))
+}
+
 // report adds diagnostics once, however many deployments meet them.
 func (r *valueReader) report(diags hcl.Diagnostics) {
 	for _, diag := range diags {
@@ -100,7 +106,11 @@ func (r *valueReader) fill(d *Deployment, own []string, vars cty.Value, given []
 		}
 	}
 	for _, path := range autoLoaded(r.root.Dir) {
-		r.setFile(d, path)
+		if r.passesOver(path) {
+			d.Unreadable = r.Describe(path) + " is in an excluded folder."
+		} else {
+			r.setFile(d, path)
+		}
 	}
 	for _, path := range own {
 		r.addFile(d, path)

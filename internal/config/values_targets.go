@@ -28,6 +28,11 @@ func (t *Tree) findTargets(dirs []string) {
 		return
 	}
 	named := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !t.underPaths(dir) })
+	for dir, users := range t.fragments {
+		if t.underPaths(dir) {
+			named = append(named, users...)
+		}
+	}
 	under := slices.DeleteFunc(t.targetsOf(t.Roots(dirs...)), func(each target) bool { return !t.underPaths(each.dir) })
 	callers := t.targetsOf(t.Roots(named...))
 	withoutSamples := func(targets []target) []target {

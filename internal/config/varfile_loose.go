@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -88,13 +89,21 @@ func nearest(path string, dirs []string) []string {
 }
 
 // strays returns Deployment.Strays. claimed holds the files that the root's deployments account for.
-func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[string]string {
-	strays := map[string]string{}
+func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[string]Stray {
+	strays := map[string]Stray{}
+	stored := sync.OnceValue(func() map[string]bool { return storedWords(deployment.StateFile) })
 	for name, variable := range d.root.Variables {
 		value := deployment.valueOf(variable)
-		files := slices.DeleteFunc(slices.Clone(d.loose().byVariable[name]), func(file *varFile) bool { return claimed[file.path] })
+		files := slices.DeleteFunc(slices.Clone(d.loose().byVariable[name]), func(file *varFile) bool { return claimed[file.path] || d.passesOver(file.path) })
+		faint := len(files) > 0 && slices.ContainsFunc(autoLoaded(d.root.Dir), func(path string) bool {
+			_, set := d.file(path).values[name]
+			return set
+		})
+		if faint && value != cty.NilVal && deployment.StateFile != "" {
+			files = slices.DeleteFunc(files, func(file *varFile) bool { return agreement(file.values[name], stored()) <= agreement(value, stored()) })
+		}
 		if d.assigns(name) && d.targeted(d.root.Dir) && (d.chosen == "" || deployment.Chosen) {
-			files = nil
+			files, faint = nil, false
 			// A --var that reaches several workspaces may have been meant for one.
 			if d.chosen == "" && len(d.workspaces) > 1 {
 				for _, path := range deployment.VarFiles {
@@ -104,7 +113,7 @@ func (d *discovery) strays(deployment *Deployment, claimed map[string]bool) map[
 		}
 		for _, file := range files {
 			if other, set := file.values[name]; set && (value == cty.NilVal || !other.RawEquals(value)) {
-				strays[name] = fspath.Relative(d.Base, file.path)
+				strays[name] = Stray{File: fspath.Relative(d.Base, file.path), Faint: faint}
 				break
 			}
 		}

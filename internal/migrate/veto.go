@@ -86,7 +86,10 @@ func (c *component) vetoPublished(id rewrite.BlockID, in *inputs) (addr.Finding,
 	}
 	for _, dir := range c.lineage(id.Dir) {
 		input, why := in.at(dir), c.tree.Published(dir)
-		if why == "" && input != "" && c.tree.Bare(dir) && c.emptyFrom(dir, id) {
+		if c.besideRealRoots(dir, id) && (why == "" || c.tree.ExampleOf(id.Dir, dir)) {
+			continue
+		}
+		if why == "" && input != "" && c.tree.Bare(dir) && c.emptyFrom(dir, id) && !c.awaitsFile(dir, in) {
 			why = "It has no backend, state, variable file or caller, and the list is empty or unset."
 		}
 		switch {
@@ -98,6 +101,24 @@ func (c *component) vetoPublished(id rewrite.BlockID, in *inputs) (addr.Finding,
 		}
 	}
 	return addr.Finding{}, false
+}
+
+// besideRealRoots reports a sample root that is not alone in reaching a block.
+func (c *component) besideRealRoots(root string, id rewrite.BlockID) bool {
+	return slices.ContainsFunc(c.byRoot[root], func(e *evaluation) bool { return e.Sample }) &&
+		slices.ContainsFunc(c.reaching(id.Dir), func(e *evaluation) bool { return !e.Sample && !e.standIn })
+}
+
+// awaitsFile reports whether the keys rest on a variable that a root lacks, and that an unclaimed file sets.
+func (c *component) awaitsFile(root string, in *inputs) bool {
+	for _, e := range c.byRoot[root] {
+		for name := range e.Strays {
+			if !e.standIn && in.reads(root, name) && c.before.load(root).Variables[name].Required() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // emptyFrom reports whether the deployments of a root show no instance of a block.

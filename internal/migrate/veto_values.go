@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,14 +19,21 @@ func (in *inputs) reads(dir, variable string) bool {
 	return in.seen[reference{dir: dir, name: "var." + variable}]
 }
 
-// stray says, in a sentence, which file has another value for a variable that the keys rest on.
-func (in *inputs) stray(d *deployment) string {
+// stray says, in a sentence, which file has another value for a variable that
+// the keys rest on, and what to do about it. Faint ones count if destroys is set.
+func (in *inputs) stray(d *deployment, destroys bool) (doubt, next string) {
 	for _, name := range slices.Sorted(maps.Keys(d.Strays)) {
-		if in.reads(d.Root, name) {
-			return fmt.Sprintf("%s gives var.%s another value, which may be the one that is applied.", d.Strays[name], name)
+		stray := d.Strays[name]
+		_, set := d.Values[name]
+		if unset := !set && in.before.load(d.Root).Variables[name].Required(); unset || !in.reads(d.Root, name) || stray.Faint && !destroys {
+			continue
 		}
+		if next = stateTheValues; !stray.Default && !slices.Contains(d.Sources, stray.File) {
+			next = fmt.Sprintf("If nothing uses %s, remove it or skip its folder with --exclude-dir. Otherwise pass it with --var-file, or list it in %s.", stray.File, config.SettingsFile)
+		}
+		return fmt.Sprintf("%s gives var.%s another value, which may be the one that is applied.", stray.File, name), next
 	}
-	return ""
+	return "", ""
 }
 
 // doubtValues vetoes the blocks whose state may just as well come from other
@@ -38,7 +46,7 @@ func (c *component) doubtValues(plan *movePlan) {
 	}
 	for _, s := range plan.planner.subjects {
 		in := c.inputsOf(s.id())
-		variable, stray := in.variables[d.Root], in.stray(d)
+		variable := in.variables[d.Root]
 		if variable == "" || s.matching == nil || !s.block.Addr.HasState() || len(s.problem.Stored) == 0 {
 			continue
 		}
@@ -50,7 +58,8 @@ func (c *component) doubtValues(plan *movePlan) {
 		}
 		lacks := fmt.Sprintf("The keys rest on %s, whose value has no element for %d of the %d instances of %s in the state.",
 			variable, len(orphans), len(s.problem.Stored), s.name(addr.Key{}))
-		const next = stateTheValues + " If the elements were removed on purpose, put them back, convert, and remove them again."
+		stray, advice := in.stray(d, len(orphans) > 0)
+		next := cmp.Or(advice, stateTheValues) + " If the elements were removed on purpose, put them back, convert, and remove them again."
 		switch {
 		case len(orphans) > 0 && stray != "":
 			plan.veto(s.id(), addr.StateMismatch, next, "%s %s", lacks, stray)
@@ -59,7 +68,7 @@ func (c *component) doubtValues(plan *movePlan) {
 		case 2*len(orphans) > len(s.problem.Stored):
 			plan.veto(s.id(), addr.StateMismatch, next, "%s It seems to have been applied with other values.", lacks)
 		case !exact && stray != "":
-			plan.veto(s.id(), addr.StateUnavailable, stateTheValues, "The state does not bear out the values exactly, and %s", stray)
+			plan.veto(s.id(), addr.StateUnavailable, advice, "The state does not bear out the values exactly, and %s", stray)
 		}
 	}
 }
@@ -71,8 +80,9 @@ func (c *component) vetoStray(id rewrite.BlockID, in *inputs) (addr.Finding, boo
 	}
 	settles := func(e *evaluation) bool { return !e.state.Empty() || e.deferred }
 	for _, e := range c.reaching(id.Dir) {
-		if stray := in.stray(e.deployment); stray != "" && !e.standIn && !e.Sample && !slices.ContainsFunc(c.byRoot[e.Root], settles) {
-			return finding(addr.StateUnavailable, stateTheValues+" If the values that were found are right, pass --no-state.",
+		stateless := e.StateFile == "" && c.before.load(e.Root).Backend == nil
+		if stray, advice := in.stray(e.deployment, false); stray != "" && !e.standIn && !stateless && !slices.ContainsFunc(c.byRoot[e.Root], settles) {
+			return finding(addr.StateUnavailable, advice+" If the values that were found are right, pass --no-state.",
 				"The root in %s has no state to show which values it is applied with. %s", c.tree.Describe(e.Root), stray)
 		}
 	}
@@ -85,7 +95,9 @@ func (c *component) blame(id rewrite.BlockID, reason addr.Finding) addr.Finding 
 		return reason
 	}
 	in := c.inputsOf(id)
-	for _, e := range c.reaching(id.Dir) {
+	// A sample is to blame only where no other deployment is.
+	samples := slices.DeleteFunc(c.reaching(id.Dir), func(e *evaluation) bool { return !e.Sample })
+	for _, e := range append(slices.DeleteFunc(c.reaching(id.Dir), func(e *evaluation) bool { return e.Sample }), samples...) {
 		variables := c.before.load(e.Root).Variables
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			input, set := e.Values[name]
@@ -94,6 +106,10 @@ func (c *component) blame(id rewrite.BlockID, reason addr.Finding) addr.Finding 
 			case reason.Code == addr.ValuesUnknown && !set && variables[name].Required():
 				reason.Message += fmt.Sprintf(" Nothing sets var.%s in the deployment %s.", name, c.title(e.deployment))
 				reason.Next = stateTheValues
+				if stray, found := e.Strays[name]; found {
+					reason.Message += fmt.Sprintf(" %s sets it, but belongs to no root.", stray.File)
+					reason.Next = fmt.Sprintf("If the root is applied with %s, name the root and pass the file with --var-file, or list it in %s.", stray.File, config.SettingsFile)
+				}
 				return reason
 			case reason.Code == addr.PrivateValues && input.Private:
 				reason.Message += fmt.Sprintf(" That is so for var.%s in the deployment %s.", name, c.title(e.deployment))
