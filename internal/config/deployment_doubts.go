@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,12 +55,14 @@ func (d *discovery) isBackup(path, state string) bool {
 		return false
 	}
 	var copied, original struct {
-		Lineage string
-		Serial  uint64
+		Lineage   string
+		Serial    uint64
+		Resources any
 	}
 	readRecord(path, &copied)
 	readRecord(state, &original)
-	return copied.Lineage != "" && copied.Lineage == original.Lineage && copied.Serial <= original.Serial
+	same := copied.Serial == original.Serial && reflect.DeepEqual(copied.Resources, original.Resources)
+	return copied.Lineage != "" && copied.Lineage == original.Lineage && (same || copied.Serial < original.Serial)
 }
 
 // doubtSharedValues makes a stray of each default that the command line overrides in several roots at once.
