@@ -57,6 +57,7 @@ func tryMoves(t *testing.T, folder string, command moveCommand) {
 
 func tryFixture(t *testing.T, archive *txtar.Archive, engine string, command moveCommand) string {
 	dir := t.TempDir()
+	enginetest.GitInit(t, dir)
 	write := func(side string) {
 		for _, file := range archive.Files {
 			enginetest.WriteFile(t, filepath.Join(dir, file.Name), pendingEdit.ReplaceAllString(string(file.Data), side))
