@@ -135,7 +135,15 @@ func (j *job) inStep(list expression) bool {
 		list = u.converted(block).source.list.expr
 	}
 	if e, ok := u.resolve(u.project(list).base).(*hclsyntax.ForExpr); ok && isOrderedList(e) {
-		list = e.CollExpr
+		// Its keys may be guarded, and cut to a number.
+		if list = e.CollExpr; nameUnder(list, "local") != "" {
+			if inner, guards := u.orEmpty(u.resolve(list)); len(guards) > 0 {
+				list = inner
+			}
+		}
+		if name, args := callOf(list); name == "slice" {
+			list = args[0]
+		}
 	}
 	if base := u.project(list).base; u.identity(base) == u.identity(u.project(own).base) || u.filterOf(list) != "" && u.filterOf(list) == u.filterOf(own) {
 		return true

@@ -257,7 +257,7 @@ func (j *job) treatParallel(r *read) treatment {
 		switch {
 		case block.Count != nil && !u.shapeOf(block.Count.Expr).isToggle():
 			if u.converted(block) == nil && block != j.Block && (u.Unseen || slices.ContainsFunc(u.Scopes, several)) {
-				return treatment{leftKin: block, live: j.shiftsWith(block.Count.Expr)}
+				return treatment{leftKin: block, live: !j.staysPut(u.jobs[block])}
 			}
 		case block.Addr.Mode == addr.Data && block.ForEach == nil && !u.reach(j.source.list.expr)[block.Addr.String()]:
 			if name, _ := callOf(u.resolve(r.list)); name != "" || traversalOf(u.resolve(r.list)) != nil {
@@ -266,6 +266,12 @@ func (j *job) treatParallel(r *read) treatment {
 		}
 	}
 	return treatment{purpose: parallel}
+}
+
+// staysPut reports a plain number whose instances do not follow this block's list.
+func (j *job) staysPut(other *job) bool {
+	return other != nil && other.Reason.Code == addr.PlainNumber && !j.shiftsWith(other.Block.Count.Expr) &&
+		!slices.ContainsFunc(other.uses, func(use use) bool { return use.read != nil && j.shiftsWith(use.read.list) })
 }
 
 // shiftsWith reports an expression that rests on a list of the source's, directly or through another block's count.
