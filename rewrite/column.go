@@ -222,6 +222,9 @@ func (t *table) choose(columns []*column, why string) (choice, bool) {
 // isElement reports that the key is the element itself.
 func (c choice) isElement() bool { return len(c.parts) == 1 && c.parts[0].text == element }
 
+// isStringElement reports that the element is a string, and is the key.
+func (c choice) isStringElement() bool { return c.isElement() && c.isString }
+
 // text returns the key's expression for an iterator.
 func (c choice) text(iterator string) string {
 	texts := make([]string, len(c.parts))

@@ -167,11 +167,12 @@ func (u *unit) filterOf(list expression) string {
 
 // derivedFieldsOf returns the derived fields of all the lists in a source.
 func (u *unit) derivedFieldsOf(s *source) []string {
+	if s.holdsKeys() {
+		return nil
+	}
 	var fields []string
 	for _, origin := range s.origins {
-		if !s.holdsKeys() {
-			fields = append(fields, u.derivedFields(origin)...)
-		}
+		fields = append(fields, u.derivedFields(origin)...)
 	}
 	return fields
 }
@@ -179,7 +180,6 @@ func (u *unit) derivedFieldsOf(s *source) []string {
 // derivedReads returns the mentions through which the block reads a derived field.
 func (j *job) derivedReads() []mention {
 	u := j.unit
-	fields := u.derivedFieldsOf(j.source)
 	var reads []mention
 	add := func(m mention, f fieldUse, fields []string) {
 		if len(fields) > 0 && (f.field == wholeElement || slices.Contains(fields, f.field) || slices.Contains(fields, wholeElement)) {
@@ -198,8 +198,11 @@ func (j *job) derivedReads() []mention {
 	if j.origin != positional || j.follows != nil || j.loop.valueIsKey {
 		return reads
 	}
+	var fields []string
 	if j.loop.value != nil {
 		fields = derivedIn(j.loop.value, []string{j.loop.index})
+	} else {
+		fields = u.derivedFieldsOf(j.source)
 	}
 	for _, m := range u.mentions().ofInstance[j.Block] {
 		if !j.isPosition(m.traversal) && m.place != repetition {

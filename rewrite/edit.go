@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"bytes"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/patch"
 )
 
@@ -23,8 +23,7 @@ type revision struct {
 
 // where returns the place of a site, for a message.
 func (u *unit) where(s *site) string {
-	path, _ := filepath.Rel(u.Dir, s.file.Path)
-	return filepath.ToSlash(path) + ", line " + strconv.Itoa(s.attr.SrcRange.Start.Line)
+	return fspath.Relative(u.Dir, s.file.Path) + ", line " + strconv.Itoa(s.attr.SrcRange.Start.Line)
 }
 
 // replace records an edit inside an argument. Comments that it would remove move above the argument.

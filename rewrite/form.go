@@ -58,7 +58,7 @@ func (j *job) readsElement() bool {
 
 // isKey reports that an element that is read is the same as each.key.
 func (j *job) isKey(t treatment) bool {
-	return t.steps == "" && j.choice.isElement() && j.choice.isString && j.source.mapping == nil
+	return t.steps == "" && j.choice.isStringElement() && j.source.mapping == nil
 }
 
 // fitsRecord reports that a parallel read can move into for_each: it cannot
@@ -214,7 +214,7 @@ func (j *job) forEachText(form carries) string {
 			return guarded(guards, whole, "{}")
 		}
 		return forText("{", "key, value", whole, "key => value", conjunction(guards))
-	case j.choice.isElement() && j.choice.isString && j.fitsSet():
+	case j.choice.isStringElement() && j.fitsSet():
 		list := j.listText()
 		if inner := argumentOf(j.source.list.expr, "tolist"); inner != nil && j.source.limit == "" {
 			list = u.current(u.code(cmp.Or(argumentOf(inner, "toset"), inner)).text)

@@ -168,9 +168,8 @@ func (j *job) checkVersion() addr.Finding {
 	if j.unit.Allows(config.Try) || !strings.Contains(strings.Join(generated, ""), "try(") {
 		return addr.Finding{}
 	}
-	reason := finding(addr.EngineTooOld, "The conversion needs try(), and required_version rules it out.")
-	reason.Next = fmt.Sprintf("Raise required_version to allow %s or later.", config.Try)
-	return reason
+	return finding(addr.EngineTooOld, "The conversion needs try(), and required_version rules it out.").
+		WithNext(fmt.Sprintf("Raise required_version to allow %s or later.", config.Try))
 }
 
 func (j *job) veto(basis []expression) addr.Finding {

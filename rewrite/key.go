@@ -82,7 +82,7 @@ func (u *unit) test(s *source, key choice, only func(*eval.Scope) bool) choice {
 func (s *source) name() string {
 	if len(s.origins) == 1 {
 		if t := traversalOf(s.origins[0]); t != nil {
-			return t.RootName() + stepsText(t[1:])
+			return referenceText(t)
 		}
 	}
 	return "the list"

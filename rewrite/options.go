@@ -15,9 +15,7 @@ const (
 
 // Options widens what is converted.
 type Options struct {
-	// Library converts without all the values: keys must suit callers that are out of sight.
-	Library bool
-	// NoState reports that no state is read. With Library, a root whose values are unknown counts as out of sight.
+	// NoState reports that no state is read. For an Unseen module, a root whose values are unknown counts as out of sight.
 	NoState bool
 	// Numbered converts a plain number.
 	Numbered  bool

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
+	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/patch"
 )
 
@@ -17,8 +18,8 @@ type planner struct {
 	byDir map[string]*unit
 	// blocked holds the blocks that an earlier attempt showed must be left.
 	blocked map[BlockID]addr.Finding
-	// addressers caches addressing.
-	addressers *[]*unit
+	// addressing holds the modules that can name instances in other modules.
+	addressing []*unit
 }
 
 // Plan decides which blocks to convert, and returns the edits.
@@ -37,6 +38,9 @@ func newPlanner(in Input, blocked map[BlockID]addr.Finding) *planner {
 	for _, module := range in.Modules {
 		u := newUnit(p, module)
 		p.units, p.byDir[module.Dir] = append(p.units, u), u
+		if slices.ContainsFunc(module.Files, hasAddresses) {
+			p.addressing = append(p.addressing, u)
+		}
 	}
 	return p
 }
@@ -52,6 +56,7 @@ func newUnit(p *planner, module *Module) *unit {
 	if !module.Selected {
 		return u
 	}
+	u.deployed = slices.ContainsFunc(module.Scopes, func(scope *eval.Scope) bool { return !isSample(scope) })
 	for _, block := range module.Blocks {
 		u.namesakes[block.Addr.Name]++
 		u.types[block.Addr.Type] = true
@@ -111,15 +116,7 @@ func (u *unit) convertedJobs() []*job {
 	return jobs
 }
 
-// addressing returns the modules that have import blocks or tests, which can name instances in other modules.
-func (p *planner) addressing() []*unit {
-	if p.addressers == nil {
-		units := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool {
-			return !slices.ContainsFunc(u.Files, func(f *config.File) bool {
-				return f.Test || slices.ContainsFunc(f.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "import" })
-			})
-		})
-		p.addressers = &units
-	}
-	return *p.addressers
+// hasAddresses reports a test file, or one with an import block.
+func hasAddresses(f *config.File) bool {
+	return f.Test || slices.ContainsFunc(f.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "import" })
 }

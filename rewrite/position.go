@@ -66,9 +66,8 @@ func (j *job) settleOwn(d dependence) addr.Finding {
 	positions := j.unit.plan.Positions
 	switch {
 	case len(d.all) > 0 && j.origin == positional && j.loop.key != nil:
-		reason := finding(addr.PositionDependent, "each.key holds the position, and %s reads it.", strings.Join(d.all, ", "))
-		reason.Next = "Read the fields of each.value in its place, and run tfeach again."
-		return reason
+		return finding(addr.PositionDependent, "each.key holds the position, and %s reads it.", strings.Join(d.all, ", ")).
+			WithNext("Read the fields of each.value in its place, and run tfeach again.")
 	case len(d.weighty) > 0 && positions == Leave:
 		reason := finding(addr.PositionDependent, "The position is data in %s.", strings.Join(d.weighty, ", "))
 		if d.kin != nil {
@@ -87,9 +86,8 @@ func (j *job) settleOwn(d dependence) addr.Finding {
 // settleDerived applies --positions to positions that are already in the list, where no table can freeze them.
 func (j *job) settleDerived(d dependence) addr.Finding {
 	if len(d.weighty) > 0 && j.unit.plan.Positions != Live {
-		reason := finding(addr.PositionDependent, "%s reads a value that a for expression computes from the position.", strings.Join(d.weighty, ", "))
-		reason.Next = "Write that value into each element, or pass --positions live."
-		return reason
+		return finding(addr.PositionDependent, "%s reads a value that a for expression computes from the position.", strings.Join(d.weighty, ", ")).
+			WithNext("Write that value into each element, or pass --positions live.")
 	}
 	j.noteDependent(d)
 	return addr.Finding{}
@@ -112,7 +110,7 @@ func (j *job) explainParallel() {
 		if block, _ := j.unit.instancesOf(use.read.list); block != nil {
 			name = "the list behind " + block.Addr.String()
 		} else if t := traversalOf(use.read.list); t != nil && !j.readsOrigin(use.read, j.source) {
-			name = t.RootName() + stepsText(t[1:])
+			name = referenceText(t)
 		}
 		if name != "" && !slices.Contains(lists, name) {
 			lists = append(lists, name)
@@ -154,18 +152,16 @@ func (j *job) note(note addr.Finding) {
 // pin freezes the position of each key. One table serves every instance of the module.
 func (j *job) pin() addr.Finding {
 	if j.unit.Unseen {
-		reason := finding(addr.PositionDependent, "The position is data, and the positions that callers have are out of sight.")
-		reason.Next = "Pass --positions live."
-		return reason
+		return finding(addr.PositionDependent, "The position is data, and the positions that callers have are out of sight.").
+			WithNext("Pass --positions live.")
 	}
 	pins := map[addr.Key]int{}
 	for _, rekeying := range j.Rekeyings {
 		for i, key := range rekeying.New {
 			position := positionOf(rekeying.Old[i])
 			if earlier, seen := pins[key]; seen && earlier != position {
-				reason := finding(addr.DeploymentsDisagree, "One key has different positions in two instances of the module, so no one table pins it.")
-				reason.Next = "Pass --positions live."
-				return reason
+				return finding(addr.DeploymentsDisagree, "One key has different positions in two instances of the module, so no one table pins it.").
+					WithNext("Pass --positions live.")
 			}
 			pins[key] = position
 		}

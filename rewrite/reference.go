@@ -44,7 +44,7 @@ func (j *job) asString(iterator string) string {
 
 // orderedKeys returns the keys in the order of the list, under the guards.
 func (j *job) orderedKeys(guards []guard) string {
-	if j.choice.isElement() && j.choice.isString {
+	if j.choice.isStringElement() {
 		return guarded(guards, j.listText(), "[]")
 	}
 	return guardedFor(guards, "[", j.iterator(), j.listText(), j.asString(j.iterator()))
@@ -151,8 +151,8 @@ func (j *job) retarget(n *node, t hcl.Traversal, room int) (hcl.Range, string) {
 	return at, j.listLocal()
 }
 
-// measured returns the argument of a length that only counts a block's instances, or nil.
-func measured(n *node, t hcl.Traversal) expression {
+// countedBy returns the argument of a length that only counts a block's instances, or nil.
+func countedBy(n *node, t hcl.Traversal) expression {
 	if _, steps := addr.BlockOf(t); steps < len(t) {
 		return nil
 	}
@@ -176,13 +176,13 @@ func (u *unit) rewriteReferences() {
 		for _, m := range u.mentions().ofBlock[j.Block.Addr] {
 			if m.place <= repetition && !u.isReplaced(m) && !j.isFollowedBy(m) && (j.origin != broken || readsAsList(m.node, m.traversal)) {
 				pending = append(pending, m)
-				listedIn[m.attr] = listedIn[m.attr] || measured(m.node, m.traversal) == nil
+				listedIn[m.attr] = listedIn[m.attr] || countedBy(m.node, m.traversal) == nil
 			}
 		}
 		// A length beside the list must be the list's own: under -refresh-only the block has removed instances too.
 		pending = slices.DeleteFunc(pending, func(m mention) bool {
 			if !listedIn[m.attr] {
-				u.replace(m.site, extent(measured(m.node, m.traversal)), j.Block.Addr.String())
+				u.replace(m.site, extent(countedBy(m.node, m.traversal)), j.Block.Addr.String())
 			}
 			return !listedIn[m.attr]
 		})
@@ -211,7 +211,7 @@ func (u *unit) current(text string, bound ...string) string {
 		if j := u.converted(u.Block(block)); j != nil && j.origin != broken {
 			var at hcl.Range
 			replacement := block.String()
-			if list := measured(n, t); list != nil {
+			if list := countedBy(n, t); list != nil {
 				at = extent(list)
 			} else {
 				at, replacement = j.retarget(n, t, 0)

@@ -10,8 +10,10 @@ import (
 // chooseKey takes the first source that gives a key for every instance.
 func (j *job) chooseKey() addr.Finding {
 	sources := j.sources()
-	if numbered := j.numberedSource(); j.unit.plan.Numbered && numbered != nil && len(j.shape.lists()) == 0 {
-		sources = append(sources, numbered)
+	if j.unit.plan.Numbered && len(j.shape.lists()) == 0 {
+		if numbered := j.numberedSource(); numbered != nil {
+			sources = append(sources, numbered)
+		}
 	}
 	if len(j.wanted) == 1 && j.origin == counted {
 		sources = append(j.namedSources(j.wanted[0]), sources...)
@@ -59,9 +61,8 @@ func (j *job) checkSeparateNumber() addr.Finding {
 		j.mostInstances() > 0 && !slices.Contains(wordsOf(j.source.name()), "computed") {
 		return addr.Finding{}
 	}
-	reason := finding(addr.ValuesUnknown, "A separate number lets callers pass elements of %s that are unknown until apply, and their values are out of sight.", j.source.name())
-	reason.Next = "Take a map with fixed keys in place of the list and the number."
-	return reason
+	return finding(addr.ValuesUnknown, "A separate number lets callers pass elements of %s that are unknown until apply, and their values are out of sight.", j.source.name()).
+		WithNext("Take a map with fixed keys in place of the list and the number.")
 }
 
 // namedSources returns the list that the block reads by position and --key names.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/hcltree"
 )
 
 // The engine rejects a for_each over a list, or over a set of anything but strings:
@@ -40,7 +40,7 @@ func (j *job) readBroken() bool {
 // repairedForEach returns the for_each of a block that had a list there.
 func (j *job) repairedForEach() string {
 	u, list := j.unit, j.shape.list
-	if j.choice.isElement() && j.choice.isString && !u.Unseen && !j.hasManyInstances() {
+	if j.choice.isStringElement() && !u.Unseen && !j.hasManyInstances() {
 		return "toset(" + u.current(u.code(list).text) + ")"
 	}
 	if e, ok := unwrap(list).(*hclsyntax.ForExpr); ok && u.loopOf(e).value == nil {
@@ -75,8 +75,7 @@ func (j *job) repairUses() {
 func readsAsList(n *node, t hcl.Traversal) bool {
 	_, steps := addr.BlockOf(t)
 	if steps < len(t) {
-		index, ok := t[steps].(hcl.TraverseIndex)
-		return ok && index.Key.Type() == cty.Number
+		return hcltree.IndexedByNumber(t[steps:])
 	}
 	_, isSplat := n.user().(*hclsyntax.SplatExpr)
 	return isSplat

@@ -116,7 +116,7 @@ func (j *job) picks() []pick {
 			picks = append(picks, j.picksIn(j.unit, m)...)
 		}
 	}
-	for _, from := range j.unit.plan.addressing() {
+	for _, from := range j.unit.plan.addressing {
 		for _, m := range from.mentions().absolute {
 			picks = append(picks, j.picksIn(from, m)...)
 		}
@@ -145,9 +145,7 @@ func (j *job) newKey(p pick) (addr.Key, bool) {
 
 // restriction is a reason to leave a block, with its own way out.
 func restriction(next, format string, args ...any) addr.Finding {
-	reason := finding(addr.RestrictedReference, format, args...)
-	reason.Next = next
-	return reason
+	return finding(addr.RestrictedReference, format, args...).WithNext(next)
 }
 
 const convertBoth = "Convert both blocks with the same key."
@@ -168,7 +166,7 @@ func (j *job) checkMentions() addr.Finding {
 	}
 	for _, m := range u.mentions().ofBlock[j.Block.Addr] {
 		_, steps := addr.BlockOf(m.traversal)
-		switch harmless := m.place > repetition || measured(m.node, m.traversal) == unwrap(m.expr); {
+		switch harmless := m.place > repetition || countedBy(m.node, m.traversal) == unwrap(m.expr); {
 		case m.file.JSON && !harmless:
 			return finding(addr.JSONSyntax, "%s refers to the block.", filepath.Base(m.file.Path))
 		case m.owner == j.Block && !harmless:

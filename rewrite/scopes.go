@@ -3,13 +3,13 @@ package rewrite
 import (
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/fspath"
 )
 
 // These checks ask what each instance of the module shows about a block.
@@ -23,7 +23,7 @@ func (j *job) isOff(scope *eval.Scope) bool {
 // mayLack reports that the keys need not be known in a scope: no state depends on
 // them there, or the user has said that callers make their own moves.
 func (j *job) mayLack(scope *eval.Scope) bool {
-	if isSample(scope) && slices.ContainsFunc(j.unit.Scopes, func(other *eval.Scope) bool { return !isSample(other) }) {
+	if isSample(scope) && j.unit.deployed {
 		return true
 	}
 	d := scope.Deployment()
@@ -104,8 +104,7 @@ func (j *job) noteMovesNeeded() {
 	for _, scope := range j.scopes {
 		d := scope.Deployment()
 		if _, known := j.Rekeyings[scope]; !known && d != nil && (d.Remote || d.StateFile != "") {
-			root, _ := filepath.Rel(j.unit.Dir, d.Dir)
-			j.note(finding(addr.MovesNeeded, "The root %s gets no moves, since its values are out of sight. Run tfeach moves there before its next apply.", filepath.ToSlash(root)))
+			j.note(finding(addr.MovesNeeded, "The root %s gets no moves, since its values are out of sight. Run tfeach moves there before its next apply.", fspath.Relative(j.unit.Dir, d.Dir)))
 		}
 	}
 }

@@ -190,6 +190,9 @@ func stepsText(steps hcl.Traversal) string {
 	return text.String()
 }
 
+// referenceText spells a whole traversal.
+func referenceText(t hcl.Traversal) string { return t.RootName() + stepsText(t[1:]) }
+
 // splatSteps returns what a splat reads from each element, if that is only constant steps.
 func splatSteps(each expression) (hcl.Traversal, bool) {
 	switch e := each.(type) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -117,15 +118,12 @@ func (j *job) treat(use use) treatment {
 		}
 		return j.treatParallel(r)
 	}
-	if j.isLonePosition(r.index) {
-		if text, ok := j.siblingText(r); ok {
-			return treatment{purpose: sibling, text: text}
-		}
-	}
 	if r.direct {
 		if t, ok := j.treatElement(r, j.source); ok {
 			return t
 		}
+	}
+	if r.direct || j.isLonePosition(r.index) {
 		if text, ok := j.siblingText(r); ok {
 			return treatment{purpose: sibling, text: text}
 		}
@@ -243,11 +241,13 @@ func (j *job) wraps(r *read) bool {
 // treatParallel tells a list that the user edits in step from one that they cannot.
 func (j *job) treatParallel(r *read) treatment {
 	u := j.unit
-	for _, value := range u.values(r.list) {
-		// A provider decides the order of such a list.
-		if symbol, ok := eval.SymbolOf(value); ok && symbol.Cause == eval.UntilApply && j.mostInstances() > 1 {
-			return treatment{live: true}
-		}
+	untilApply := func(list cty.Value) bool {
+		symbol, ok := eval.SymbolOf(list)
+		return ok && symbol.Cause == eval.UntilApply
+	}
+	// A provider decides the order of such a list.
+	if j.mostInstances() > 1 && slices.ContainsFunc(u.values(r.list), untilApply) {
+		return treatment{live: true}
 	}
 	for _, block := range u.blocksIn(r.list) {
 		several := func(scope *eval.Scope) bool {

@@ -21,6 +21,9 @@ type unit struct {
 	plan *planner
 	jobs map[*config.Block]*job
 
+	// deployed reports that some scope is more than an example.
+	deployed bool
+
 	mentioned *mentions
 	shapes    map[expression]*shape
 	reached   map[string]map[string]bool

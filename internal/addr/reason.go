@@ -95,3 +95,9 @@ type Finding struct {
 	// Next is the next step, where the case has a more exact one than its code.
 	Next string
 }
+
+// WithNext returns the finding with a next step of its own.
+func (f Finding) WithNext(next string) Finding {
+	f.Next = next
+	return f
+}

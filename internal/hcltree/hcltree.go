@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // Visit calls each for a node and for every node below it.
@@ -40,4 +41,13 @@ func BlockType(block *hclsyntax.Block) string {
 		return block.Labels[0]
 	}
 	return block.Type
+}
+
+// IndexedByNumber reports whether the first of some steps is a number in brackets.
+func IndexedByNumber(steps hcl.Traversal) bool {
+	if len(steps) == 0 {
+		return false
+	}
+	index, ok := steps[0].(hcl.TraverseIndex)
+	return ok && index.Key.Type() == cty.Number
 }

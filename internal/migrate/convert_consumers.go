@@ -220,7 +220,7 @@ type picker struct {
 }
 
 func (p *picker) picks(node hclsyntax.Node) (found bool) {
-	isIndex := func(step hcl.Traverser) bool { return indexedByNumber(hcl.Traversal{step}) }
+	isIndex := func(step hcl.Traverser) bool { return hcltree.IndexedByNumber(hcl.Traversal{step}) }
 	hcltree.Visit(node, func(node hclsyntax.Node) {
 		switch e := node.(type) {
 		case *hclsyntax.IndexExpr:

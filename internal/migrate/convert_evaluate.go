@@ -150,7 +150,7 @@ func (c *component) deployed() []*deployment {
 
 func (c *component) input() rewrite.Input {
 	in := rewrite.Input{
-		Options: rewrite.Options{Library: c.opts.Library, NoState: c.opts.NoState, Numbered: c.opts.Numbered, Positions: c.opts.Positions, PublishValues: c.opts.PublishValues},
+		Options: rewrite.Options{NoState: c.opts.NoState, Numbered: c.opts.Numbered, Positions: c.opts.Positions, PublishValues: c.opts.PublishValues},
 		Keys:    map[rewrite.BlockID][]string{},
 		Veto:    c.veto,
 		Excluded: func(id rewrite.BlockID) (addr.Finding, bool) {

@@ -4,9 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/config"
@@ -66,7 +64,7 @@ func (d *difference) checkUses(body *hclsyntax.Body, file *config.File) {
 		if length == 0 || d.converted[block] == nil || d.converted[block].Block.Count == nil {
 			return
 		}
-		if byNumber && indexedByNumber(use.Traversal[length:]) || !byNumber && length == len(use.Traversal) {
+		if byNumber && hcltree.IndexedByNumber(use.Traversal[length:]) || !byNumber && length == len(use.Traversal) {
 			d.fail(d.old.Dir, []addr.Block{block}, "After the rewrite, %s still reads %s as a list.", d.rel(file.Path), block)
 		}
 	}
@@ -90,12 +88,4 @@ func (d *difference) checkUses(body *hclsyntax.Body, file *config.File) {
 	for _, nested := range body.Blocks {
 		d.checkUses(nested.Body, file)
 	}
-}
-
-func indexedByNumber(steps hcl.Traversal) bool {
-	if len(steps) == 0 {
-		return false
-	}
-	index, ok := steps[0].(hcl.TraverseIndex)
-	return ok && index.Key.Type() == cty.Number
 }
