@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -160,38 +161,51 @@ func (n notice) engineNote() string {
 func (n notice) String() string {
 	var text strings.Builder
 	text.WriteString("## From `count` to `for_each`\n\n")
-	text.WriteString("Instances are now known by a key, so adding or removing an element no longer replaces those after it. This is a breaking change.\n")
+	text.WriteString("This is a breaking change. Instances now have keys in place of indexes, so adding or removing one no longer replaces the others.\n")
 	text.WriteString(n.engineNote())
 	table := func(head string, rows []string) {
 		if len(rows) > 0 {
+			// Without the backticks, a name sorts before those that start with it.
+			slices.SortFunc(rows, func(a, b string) int {
+				return cmp.Compare(strings.ReplaceAll(a, "`", ""), strings.ReplaceAll(b, "`", ""))
+			})
 			fmt.Fprintf(&text, "\n%s\n%s|\n%s\n", head, strings.Repeat("|---", strings.Count(head, "|")-1), strings.Join(rows, "\n"))
 		}
 	}
-	table("| Block | Keyed by |", slices.Sorted(slices.Values(n.moved)))
+	table("| Block | Keyed by |", n.moved)
 	table("| Input | Before | After |", n.inputRows())
-	table("| New output | Beside |", n.outputRows())
-	if len(n.Outputs) > 0 {
-		text.WriteString("\nA value that holds the whole module gains the new outputs.\n")
-	}
 	if len(n.Maps) > 0 {
-		fmt.Fprintf(&text, "\nGive each element a name that is known at plan time, and keep that name:\n\n"+
+		fmt.Fprintf(&text, "\nGive each element a name of your choice. It must be known at plan time, and changing it replaces the instance.\n\n"+
 			"```hcl\n# Before\n%[1]s = [a, b]\n\n# After\n%[1]s = { first = a, second = b }\n```\n", slices.Min(n.Maps))
-		text.WriteString("\nOutputs that list these elements now have them in the order of their names. If you read one by position, choose names that sort as your list did.\n")
 	}
-	step := "Raise the module's version, change nothing else, and run"
-	if len(n.Maps) > 0 {
-		step = "Raise the module's version, change only the inputs above, and run"
+	if len(n.Maps) > 0 && len(n.after.Outputs) > 0 {
+		text.WriteString("\nAn output that lists such elements has them in the order of their names. If you read it by index, choose names that sort as your list did.\n")
 	}
-	fmt.Fprintf(&text, "\n%s these in each root that calls it:\n\n```sh\nterraform init -upgrade\ntfeach moves --write\ntfeach verify\n```\n\n", step)
-	text.WriteString("`tfeach moves` writes the `moved` blocks for your state. The plan should then show moves and nothing else.\n\n")
-	if n.protected {
-		text.WriteString("The release that has `tfeach_override.tf`, which is the first with this section, sets `prevent_destroy` on these instances.\n" +
-			"On it a plan that lacks a move fails, and so does one that removes or replaces an instance.\n" +
-			"Upgrade to it and apply your moves before you take a later release, which will not have that protection.\n")
-	} else {
-		text.WriteString("No release protects these instances: a plan that lacks a move destroys them. Read it before you apply.\n")
+	if len(n.Added) > 0 {
+		text.WriteString("\nUntil you set a new input, its values follow the positions in the list, as they did. " +
+			"Before you remove or reorder an element, set it to the value that each key has today.\n")
 	}
+	table("| New output | Keyed form of |", n.outputRows())
+	if len(n.Outputs) > 0 {
+		text.WriteString("\nIf you output the whole module, your plan will also show the new outputs.\n")
+	}
+	text.WriteString(n.steps())
 	return text.String()
+}
+
+func (n notice) steps() string {
+	steps := "\n### Steps\n\nIn each root that calls the module, raise its version, change nothing else, and run:\n"
+	if len(n.Maps) > 0 {
+		steps = "\n### Steps\n\nIn each root that calls the module, raise its version, change only the inputs above, and run:\n"
+	}
+	steps += "\n```sh\nterraform init -upgrade\ntfeach moves --write\ntfeach verify\n```\n\n" +
+		"`tfeach moves` writes a `moved` block for each instance in your state, from its index to its key. You can also write them by hand.\n" +
+		"Apply when the plan shows only moves.\n\n"
+	if !n.protected {
+		return steps + "Read that plan with care: it destroys any instance that lacks a move.\n"
+	}
+	return steps + "Do not skip the release that has `tfeach_override.tf`. It sets `prevent_destroy` on these instances, so a plan that lacks a move fails.\n" +
+		"So does one that removes or replaces an instance: for that, apply your moves and then take a later release, without that file.\n"
 }
 
 func blockRow(dir string, outcome *rewrite.Outcome) string {
@@ -199,12 +213,18 @@ func blockRow(dir string, outcome *rewrite.Outcome) string {
 	if outcome.ID.Dir != dir {
 		block += " in `" + fspath.Relative(dir, outcome.ID.Dir) + "`"
 	}
-	key := strings.ReplaceAll(strings.Join(strings.Fields(outcome.Key), " "), "|", `\|`)
-	// Some keys are described in words.
-	if _, err := term.Parse(outcome.Key); err == nil {
-		key = "`" + key + "`"
+	return "| " + block + " | " + strings.ReplaceAll(keyText(outcome.Key), "|", `\|`) + " |"
+}
+
+// codeWord matches the names in a key that is a list of fields, or is described in words.
+var codeWord = regexp.MustCompile(`^[\w-]+(,[\w-]+)+$|\w+\.[\w.-]*\w`)
+
+func keyText(key string) string {
+	line := strings.Join(strings.Fields(key), " ")
+	if _, err := term.Parse(key); err == nil {
+		return "`" + line + "`"
 	}
-	return "| " + block + " | " + key + " |"
+	return codeWord.ReplaceAllStringFunc(line, func(names string) string { return "`" + strings.ReplaceAll(names, ",", "`, `") + "`" })
 }
 
 func (n notice) inputRows() (rows []string) {
@@ -222,15 +242,14 @@ func (n notice) inputRows() (rows []string) {
 		rows = append(rows, fmt.Sprintf("| `%s` | The length of `%s` | Removed |", number, list))
 	}
 	for _, input := range n.Added {
-		rows = append(rows, fmt.Sprintf("| `%s` | | Optional %s. Until you set it, the values follow the positions in the list. "+
-			"Set it to what each key has today before you edit the list. |", input, typeOf(n.after, input)))
+		rows = append(rows, fmt.Sprintf("| `%s` | | New and optional: %s |", input, typeOf(n.after, input)))
 	}
-	return slices.Sorted(slices.Values(rows))
+	return rows
 }
 
 func (n notice) outputRows() (rows []string) {
 	for list, keyed := range n.Outputs {
 		rows = append(rows, fmt.Sprintf("| `%s` | `%s`, which stays a list |", keyed, list))
 	}
-	return slices.Sorted(slices.Values(rows))
+	return rows
 }
