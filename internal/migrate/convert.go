@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/deploy"
+	"github.com/tfeach/tfeach/internal/readme"
 	"github.com/tfeach/tfeach/internal/report"
 	"github.com/tfeach/tfeach/internal/source"
 	"github.com/tfeach/tfeach/rewrite"
@@ -31,7 +32,7 @@ func convert(r *run, spell speller) (*report.Report, error) {
 		if err != nil {
 			return part{}, err
 		}
-		p := part{rep: a.describe()}
+		p := part{rep: a.describe(), interfaces: a.interfaces()}
 		p.rep.Changes, p.shared = a.protection.files(s, p.rep.Changes)
 		for _, dir := range a.edited.touched() {
 			p.rep.Notes = append(p.rep.Notes, oldSyntaxNotes(r, s.code.load(dir))...)
@@ -46,10 +47,11 @@ func convert(r *run, spell speller) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared := map[string][]addr.Block{}
+	shared, interfaces := map[string][]addr.Block{}, map[string]*readme.Module{}
 	var toVerify []changed
 	for _, p := range parts {
 		toVerify = append(toVerify, p.toVerify...)
+		maps.Copy(interfaces, p.interfaces)
 		for dir, resources := range p.shared {
 			shared[dir] = append(shared[dir], resources...)
 		}
@@ -57,6 +59,7 @@ func convert(r *run, spell speller) (*report.Report, error) {
 	for _, dir := range slices.Sorted(maps.Keys(shared)) {
 		rep.Changes = append(rep.Changes, overrideFiles(r.tree.Load(dir), shared[dir])...)
 	}
+	rep.Changes = append(rep.Changes, r.readmeChanges(interfaces)...)
 	if rep.Changes, err = unignoreOverrides(r, rep.Changes); err != nil {
 		return nil, err
 	}
@@ -95,8 +98,9 @@ func repeats(m *source.Module) bool { return len(repeated(m)) > 0 }
 type part struct {
 	rep *report.Report
 	// shared holds the resources to protect in modules that belong to no component, and so may be asked for by several.
-	shared   map[string][]addr.Block
-	toVerify []changed
+	shared     map[string][]addr.Block
+	toVerify   []changed
+	interfaces map[string]*readme.Module
 }
 
 // eachComponent surveys all components in parallel, does the work on each, and merges their reports.
