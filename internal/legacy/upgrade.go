@@ -120,12 +120,15 @@ func parse(filename string, src []byte) *hclsyntax.Body {
 // writtenForOld reports whether a file that both dialects can read shows the
 // habit of 0.11: "${...}" around a whole value.
 func writtenForOld(src []byte, body *hclsyntax.Body) bool {
-	wrapped := false
+	return wrapsValue(body) && parseOld(src) != nil
+}
+
+func wrapsValue(body *hclsyntax.Body) (wrapped bool) {
 	hcltree.Visit(body, func(node hclsyntax.Node) {
 		_, ok := node.(*hclsyntax.TemplateWrapExpr)
 		wrapped = wrapped || ok
 	})
-	return wrapped && parseOld(src) != nil
+	return wrapped
 }
 
 // respell applies edits, and formats each top-level block that they change if it was formatted before.

@@ -29,7 +29,7 @@ func (s surroundings) reasonToLeave() addr.Finding {
 	if s.neverApplied() {
 		return addr.Finding{}
 	}
-	return cmp.Or(s.tooOld(), s.published(), s.unreadable(), s.tested())
+	return cmp.Or(s.tooOld(), s.halfUpgraded(), s.published(), s.unreadable(), s.tested())
 }
 
 // neverApplied reports a for_each over a list, which no deployment can have instances of.
@@ -59,6 +59,18 @@ func (s surroundings) tooOld() addr.Finding {
 		}
 	}
 	return addr.Finding{}
+}
+
+// halfUpgraded leaves a block whose release no caller could take: 0.11 has no for_each, and later versions may reject the rest.
+func (s surroundings) halfUpgraded() addr.Finding {
+	if !s.survey.awaitsUpgrade(s.dir) {
+		return addr.Finding{}
+	}
+	return addr.Finding{
+		Code:    addr.EngineTooOld,
+		Message: "The module is written for Terraform 0.11, which has no for_each, and upgrading all of it takes its providers' schemas.",
+		Next:    `Run terraform 0.12upgrade on it first. If it already works on later versions, set required_version = ">= 0.12".`,
+	}
 }
 
 // published leaves a block whose conversion would be a breaking change, unless the user asks for one.

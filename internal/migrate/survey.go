@@ -35,8 +35,9 @@ type survey struct {
 	// broken says, in a sentence, what error in a module or above it keeps it from being converted.
 	broken map[string]string
 	errors hcl.Diagnostics
-	// lineages holds the answers of lineage so far.
+	// lineages and awaiting hold the answers of lineage and awaitsUpgrade so far.
 	lineages map[string][]string
+	awaiting map[string]bool
 }
 
 // evaluation is one deployment of the source as it is.
@@ -56,7 +57,7 @@ type evaluation struct {
 func newSurvey(r *run, c component, reached func(step, steps int)) *survey {
 	s := &survey{
 		run: r, dirs: c.dirs, roots: c.roots, reached: reached,
-		code: newModules(r.tree), broken: map[string]string{}, lineages: map[string][]string{},
+		code: newModules(r.tree), broken: map[string]string{}, lineages: map[string][]string{}, awaiting: map[string]bool{},
 	}
 	// A module that repeats nothing is no part of the component, and may still give a list.
 	s.graph = flow.New(s.code.loadAll(sets.Reachable(c.dirs, r.tree.Callees)), r.localCallee)
@@ -176,6 +177,14 @@ func (s *survey) open(dir string) bool {
 		return false
 	}
 	return len(tree.Callers(dir)) > 0 || tree.Published(dir) != "" || tree.Bare(dir)
+}
+
+// awaitsUpgrade reports a module that needs terraform 0.12upgrade before --library can make a release of it.
+func (s *survey) awaitsUpgrade(dir string) bool {
+	if _, known := s.awaiting[dir]; !known {
+		s.awaiting[dir] = s.run.opts.Library && s.code.load(dir).NeedsOldUpgrade()
+	}
+	return s.awaiting[dir]
 }
 
 // lineage returns a module and all that may call it.

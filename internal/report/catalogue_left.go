@@ -135,12 +135,12 @@ resource "aws_ecr_repository" "this" {
 	},
 	{
 		Code:        addr.EngineTooOld,
-		Summary:     "The required version rules out for_each or moved blocks.",
-		Explanation: "Resources take for_each from Terraform 0.12.6 and module calls from 0.13. Moved blocks came with 1.1.",
+		Summary:     "The module's Terraform version rules out for_each or moved blocks.",
+		Explanation: "Resources take for_each from Terraform 0.12.6 and module calls from 0.13. Moved blocks came with 1.1. Under --library, a module in 0.11 syntax counts as too old unless tfeach can upgrade all of it.",
 		Example: `terraform {
   required_version = "~> 0.13.0"
 }`,
-		WayOut: "Raise required_version.",
+		WayOut: "Raise required_version, after terraform 0.12upgrade if the code is for 0.11.",
 		Fix:    addr.FixStateMv,
 	},
 	{

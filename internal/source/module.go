@@ -21,12 +21,24 @@ func (m *Module) Block(address addr.Block) *Block { return m.byAddr[address] }
 // OldSyntax lists the 0.11 spellings that remain after the upgrade, since only a provider's schema could mend them.
 func (m *Module) OldSyntax() []legacy.Remnant {
 	var bodies []*hclsyntax.Body
-	for _, file := range m.Files {
-		if !file.JSON && !file.Test && !file.Inactive && file.diags == nil {
-			bodies = append(bodies, file.Body)
-		}
+	for _, file := range m.nativeFiles() {
+		bodies = append(bodies, file.Body)
 	}
 	return legacy.Remnants(bodies...)
+}
+
+// NeedsOldUpgrade reports a module for Terraform 0.11 that only terraform 0.12upgrade is sure to make valid for later versions.
+func (m *Module) NeedsOldUpgrade() bool {
+	return !m.Requires(Expressions) && legacy.IsUnfinished(m.nativeFiles()...)
+}
+
+func (m *Module) nativeFiles() (files []legacy.File) {
+	for _, file := range m.Files {
+		if !file.JSON && !file.Test && !file.Inactive && file.diags == nil {
+			files = append(files, legacy.File{Disk: file.Disk, Body: file.Body})
+		}
+	}
+	return files
 }
 
 // blockModes holds the block types that take count and for_each.

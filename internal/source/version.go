@@ -14,6 +14,7 @@ type Feature string
 
 // The features that a conversion may need.
 const (
+	Expressions     Feature = "0.12.0"
 	ResourceForEach Feature = "0.12.6"
 	Try             Feature = "0.12.20"
 	ModuleForEach   Feature = "0.13.0"
