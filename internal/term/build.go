@@ -82,6 +82,8 @@ func Not(t *Term) *Term {
 	switch {
 	case t.Is(OpUnary):
 		return t.Args[0]
+	case t.IsBinary(">") && t.Args[0].Function() == "length" && t.Args[1].IsInt(0):
+		return Binary(t.Args[0], "==", t.Args[1])
 	case t.IsComparison():
 		return Binary(t.Args[0], opposites[t.Name], t.Args[1])
 	default:

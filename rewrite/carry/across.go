@@ -45,26 +45,7 @@ func canReplace(m *facts.Module, list *term.Term, v *View, readers Readers) bool
 	if onlyFor(m, list, readers) {
 		return true
 	}
-	if m.Open {
-		return v.IsSorted() && !isPickedFrom(m, list)
-	}
-	return v.Written && v.IsSorted()
-}
-
-// isPickedFrom reports a read of one element by a position that will stay. In a map, the names that callers choose would decide which that is.
-// A constant stays. So does the position under a separate number, where the list is handed on to a module, since the number then is too.
-func isPickedFrom(m *facts.Module, list *term.Term) bool {
-	mentions := loop.Mentions(m.Module, list)
-	handedOn := slices.ContainsFunc(mentions, func(at loop.Site) bool { return at.Owner != nil && at.Owner.Addr.Mode == addr.Call })
-	return slices.ContainsFunc(mentions, func(at loop.Site) bool {
-		if !at.IsBaseOf(term.OpIndex) && (!at.IsBaseOf(term.OpCall) || at.Parent().Function() != "element") {
-			return false
-		}
-		if at.Parent().Args[len(at.Parent().Args)-1].IsShared() {
-			return true
-		}
-		return handedOn && at.Owner != nil && at.Owner.Count != nil && !m.Canonical(m.Term(at.Owner.Count.Expr)).Holds(m.Canonical(list))
-	})
+	return (m.Open || v.Written) && v.IsSorted()
 }
 
 func (c *Carrier) local(m *facts.Module, local *term.Term, readers Readers) *View {

@@ -46,6 +46,8 @@ type View struct {
 	Described string
 	// Written reports elements that the user writes out. They are rewritten in place, so there are no Keys.
 	Written bool
+	// byID reports ids that are their own keys.
+	byID bool
 }
 
 // IsSorted reports that the map has its values in the order of the list, in every scope.
@@ -135,6 +137,9 @@ func (c *Carrier) build(m *facts.Module, list *term.Term, readers Readers) *View
 // orKnown returns the view of a list that stands beside others. If its elements are known at plan time, they are their own keys.
 func (c *Carrier) orKnown(m *facts.Module, list *term.Term, readers Readers) *View {
 	known := keyedBy(m, list, row.Loop{Iterator: words.Iterator(words.NameOf(list)), In: list, Key: row.Element, Value: row.Element})
+	if m.ListsComputed(list) {
+		known = nil
+	}
 	// A list of the user's own making stays as it is, unless it is written where the map goes.
 	if known != nil && !list.Is(term.OpTuple) && !m.Open && len(m.BlocksWithin(list)) == 0 {
 		return known
@@ -153,6 +158,7 @@ func (c *Carrier) orKnown(m *facts.Module, list *term.Term, readers Readers) *Vi
 // keyedBy returns the view that a loop makes of a list, or nil if a key is not known at plan time.
 func keyedBy(m *facts.Module, list *term.Term, l row.Loop) *View {
 	v := &View{Map: l.Term(), Keys: row.Loop{Iterator: l.Iterator, In: l.In, Value: l.Key}.Term(), Known: map[*eval.Scope][]addr.Key{}}
+	v.byID = l.In == list && l.Key == row.Element && m.HoldsIDs(list)
 	if !list.IsShared() {
 		return nil
 	}
@@ -265,6 +271,9 @@ func combined(parts ...*View) *View {
 
 // concat merges the views of some lists. Two blocks can have the same keys, so these say which list they are from.
 func (c *Carrier) concat(m *facts.Module, lists []*term.Term, readers Readers) *View {
+	if len(lists) == 1 {
+		return c.orKnown(m, lists[0], readers)
+	}
 	nameOf := func(list *term.Term) string {
 		_, source := m.Instances(list)
 		return words.NameOf(source.Base)
@@ -281,14 +290,19 @@ func (c *Carrier) concat(m *facts.Module, lists []*term.Term, readers Readers) *
 	if m.Open && len(slices.DeleteFunc(slices.Clone(lists), func(list *term.Term) bool { return m.VariableOf(list) == nil })) > 1 {
 		return nil
 	}
-	var parts []*View
-	var meanings []string
+	parts := make([]*View, len(lists))
 	for i, list := range lists {
-		part := c.orKnown(m, list, readers)
-		if part == nil {
+		if parts[i] = c.orKnown(m, list, readers); parts[i] == nil {
 			return nil
 		}
-		if label := labelOf(list); !part.Written && len(lists) > 1 {
+	}
+	// An id that is its own key cannot be the name of something that is written beside it.
+	computed := slices.DeleteFunc(slices.Clone(parts), func(part *View) bool { return part.Written })
+	mayCollide := len(computed) > 1 || len(computed) == 1 && !computed[0].byID
+	var meanings []string
+	for i, list := range lists {
+		part := parts[i]
+		if label := labelOf(list); !part.Written && mayCollide {
 			if slices.ContainsFunc(lists[:i], func(other *term.Term) bool { return labelOf(other) == label }) {
 				label += strconv.Itoa(i + 1)
 			}
@@ -297,7 +311,7 @@ func (c *Carrier) concat(m *facts.Module, lists []*term.Term, readers Readers) *
 		} else {
 			meanings = append(meanings, part.meaning())
 		}
-		parts = append(parts, part)
+		parts[i] = part
 	}
 	v := combined(parts...)
 	v.Described = strings.Join(meanings, ", or by ")

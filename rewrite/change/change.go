@@ -6,6 +6,9 @@
 package change
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/tfeach/tfeach/internal/flow"
 	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/facts"
@@ -25,8 +28,8 @@ const (
 type Definition struct {
 	Kind   Kind
 	Module *facts.Module
-	// Name is the name that it would like.
-	Name string
+	// Name is the name that it would like, and OtherName, if it has one, is for where that is in use.
+	Name, OtherName string
 	// Comment is a local's comment, or the description of an input or output.
 	Comment string
 	// Value is an input's default.
@@ -77,4 +80,26 @@ func (s *Set) Of(t *term.Term) *Definition {
 		return nil
 	}
 	return s.byBinder[t.Binder]
+}
+
+// Reached returns the placeholder and the definition of all that some terms read, directly or through other definitions.
+func (s *Set) Reached(terms ...*term.Term) iter.Seq2[*term.Term, *Definition] {
+	return func(yield func(*term.Term, *Definition) bool) {
+		seen := map[*Definition]bool{}
+		for queue := slices.Clip(terms); len(queue) > 0; queue = queue[1:] {
+			for part := range queue[0].All() {
+				d := s.Of(part)
+				if d == nil || seen[d] {
+					continue
+				}
+				if seen[d] = true; !yield(part, d) {
+					return
+				}
+				queue = append(queue, d.Value)
+				for _, argument := range d.Arguments {
+					queue = append(queue, argument.Value)
+				}
+			}
+		}
+	}
 }

@@ -129,6 +129,25 @@ func (g *group) parallelLists() (lists parallelLists) {
 	return lists
 }
 
+// inStepWith returns the reads of the lists that the user edits in step with the one that the count measures.
+// The members must have the same guards: a list may be empty while the block that reads it is off.
+func (g *group) inStepWith(list *shape.List) (reads []*loop.Read) {
+	lead, m := g.lead(), g.module
+	guardsDiffer := slices.ContainsFunc(g.members, func(d *Decision) bool { return !m.Same(d.Count.Guards.All(), lead.Count.Guards.All()) })
+	if guardsDiffer || !list.IsPlain() || !isEditable(m, list.Term) {
+		return nil
+	}
+	for _, r := range lead.Reads {
+		isNew := !slices.ContainsFunc(reads, func(other *loop.Read) bool { return m.Same(other.Value().Term, r.Value().Term) })
+		steps := r.Index == row.Position && r.List.IsShared() && r.IsCertain() && !lead.HandsOut(r)
+		isWrittenApart := !sharesInput(m, r.List, list.Term) && len(m.BlocksWithin(r.List)) == 0 && isEditable(m, r.List)
+		if use := loop.UseAt(r.Site, row.Element); isNew && steps && isWrittenApart && use.Exact && use.Only {
+			reads = append(reads, r)
+		}
+	}
+	return reads
+}
+
 // cut returns the list of a read with one element for each instance.
 func (g *group) cut(r *loop.Read) *shape.List {
 	list, size := shape.Of(r.List), g.lead().Count.Size

@@ -5,6 +5,7 @@ package decide
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tfeach/tfeach/internal/addr"
@@ -123,12 +124,19 @@ type memory struct {
 
 // Decide decides every loop.
 func Decide(program *loop.Program, policy Policy) *Decisions {
-	dc := &decider{Policy: policy, numbering: &numbering{}}
-	if dc.decide(program); dc.renumbered {
-		dc = &decider{Policy: policy, numbering: dc.numbering, secondPass: true}
-		dc.decide(program)
+	for {
+		dc := &decider{Policy: policy, numbering: &numbering{}}
+		if dc.decide(program); dc.renumbered {
+			dc = &decider{Policy: policy, numbering: dc.numbering, secondPass: true}
+			dc.decide(program)
+		}
+		leave := dc.reordered()
+		if len(leave) == 0 {
+			return dc.Decisions
+		}
+		maps.Copy(leave, policy.Leave)
+		policy.Leave = leave
 	}
-	return dc.Decisions
 }
 
 func (dc *decider) view(m *facts.Module, block *source.Block) *carry.View {

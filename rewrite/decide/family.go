@@ -72,7 +72,7 @@ func (dc *decider) groupsOf(f *loop.Family) (groups []*group) {
 
 // finish takes a loop that has keys through the remaining steps, and gives the first reason to leave it.
 func (g *group) finish(d *Decision) addr.Finding {
-	for _, step := range []func(*Decision) addr.Finding{g.checkLeader, g.checkTwin, g.checkSecrecy, g.treatUses, g.checkGain, checkMentions, g.rewriteAddresses, checkVersion} {
+	for _, step := range []func(*Decision) addr.Finding{g.checkLeader, g.checkTwin, g.checkIndexKeys, g.checkSecrecy, g.treatUses, g.checkGain, checkMentions, g.rewriteAddresses, checkVersion} {
 		if reason := step(d); reason.Code != "" {
 			return reason
 		}

@@ -123,5 +123,8 @@ func pickedName(r *loop.Read) string {
 	if list.Is(term.OpSplat) && list.Args[0].Is(term.OpBlock) {
 		return words.Plural(words.OfBlock(list.Args[0].Block, false))
 	}
+	if words.IsID(words.NameOf(list)) {
+		return words.Plural(words.Field(words.NameOf(list), r.Feeds))
+	}
 	return words.Plural(words.Iterator(words.NameOf(list), r.Name()))
 }

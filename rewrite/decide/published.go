@@ -25,17 +25,19 @@ func (g *group) positions() Positions {
 		return g.Positions
 	}
 	needsTable := func(d *Decision) bool {
-		if !d.Converted() || g.isLookedUp(d.Rows.Origins()) {
-			return false
-		}
-		// Treating the uses fills in a decision, so this is done on a copy.
-		scratch := *d
-		return len(g.treatBodies(&scratch, Live).shifting) > 0
+		return d.Converted() && !g.isLookedUp(d.Rows.Origins()) && len(g.shiftingIn(d)) > 0
 	}
 	if slices.ContainsFunc(g.members, needsTable) {
 		return Pin
 	}
 	return Live
+}
+
+// shiftingIn names the arguments of a loop, other than tags and the like, that no key alone would keep from shifting.
+func (g *group) shiftingIn(d *Decision) []string {
+	// Treating the uses fills in a decision, so this is done on a copy.
+	scratch := *d
+	return g.treatBodies(&scratch, Live).shifting
 }
 
 // isLookedUp reports lists that come from a data source, and that no caller passes.
@@ -54,6 +56,9 @@ func (g *group) checkGain(d *Decision) addr.Finding {
 	}
 	if !g.module.Open {
 		return addr.Finding{}
+	}
+	if labels := g.shiftingIn(d); len(labels) > 0 && (g.treats == Live || d.ForEach != nil) {
+		return finding(addr.PositionDependent, "Callers would take a breaking release, and %s would still follow the position.", labels[0]).WithFix(addr.FixLive)
 	}
 	made := d.Rows.Made != nil
 	if made && len(d.Tables) > 0 && d.Rows.Made.Locate != nil {
@@ -112,6 +117,17 @@ func (g *group) checkTwin(d *Decision) addr.Finding {
 	return addr.Finding{}
 }
 
+// checkIndexKeys leaves a for_each that a published module keys by position. Authors write that for
+// elements which callers learn only at apply, and of all fields only a name is seldom one of those.
+func (g *group) checkIndexKeys(d *Decision) addr.Finding {
+	byPosition := d.ForEach != nil && d.ForEach.Old == row.Position && d.ForEach.Leader == nil
+	if !byPosition || g.choice.IsSet() || !g.module.IsOpenTo(d.Rows.Term) || d.Rows.Carried || d.Rows.Chosen.IsName {
+		return addr.Finding{}
+	}
+	return finding(addr.UnknownUntilApply, "It is keyed by position, so callers may learn the elements of %s only at apply.", facts.Describe(d.Rows.Written)).
+		WithNext("If callers know them when they plan, choose the key with --key.")
+}
+
 // besideFactor returns a read of a list that callers edit in step with one list of a product, at that list's element. It returns nil for any other.
 func (t *treatment) besideFactor(r *loop.Read, factor *shape.List, element *term.Term) *term.Term {
 	if !t.module.Open || factor.Map != nil || len(t.module.BlocksWithin(r.List)) > 0 {
@@ -158,8 +174,9 @@ func (g *group) canBecomeMap(rows *shape.List) bool {
 		return true
 	}
 	list := rows.Written
-	needsOrder := func(d *Decision) bool { return usesPositionAsData(d) || g.isPickedFrom(term.Block(d.Block.Addr)) }
-	if g.readsOtherLists(list) || slices.ContainsFunc(g.members, needsOrder) {
+	// Data sources alone have no state to shift, so they are not worth a changed input.
+	hasState := slices.ContainsFunc(g.members, func(d *Decision) bool { return d.Block.Addr.HasState() })
+	if !hasState || g.readsOtherLists(list) || slices.ContainsFunc(g.members, usesPositionAsData) {
 		return false
 	}
 	if rows.Limit == nil {
@@ -168,20 +185,6 @@ func (g *group) canBecomeMap(rows *shape.List) bool {
 	// Any other limit would choose among the keys by their order.
 	number := g.module.Resolve(g.lead().Count.Number())
 	return number.Is(term.OpVariable) && g.onlyCounts(number, list)
-}
-
-// isPickedFrom reports that a block outside the group takes one element of a block's list by its position, directly or through locals.
-func (g *group) isPickedFrom(name *term.Term) bool {
-	return slices.ContainsFunc(loop.Mentions(g.module.Module.Module, name), func(at loop.Site) bool {
-		if local := at.Defines(); g.module.Definition(local) != nil && !at.IsMeasured() {
-			return g.isPickedFrom(local)
-		}
-		other := g.module.Loop(at.Owner)
-		if other == nil || slices.ContainsFunc(g.members, func(d *Decision) bool { return d.Loop == other }) {
-			return false
-		}
-		return slices.ContainsFunc(other.Reads, func(r *loop.Read) bool { return r.List.Holds(name) })
-	})
 }
 
 // onlyCounts reports a name that is read only as the number in the counts of a list's loops, directly or as the whole of a local.

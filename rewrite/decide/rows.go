@@ -84,7 +84,7 @@ func (g *group) adopt(rows *Rows) addr.Finding {
 	}
 	for d := range rekeyings {
 		d.Rows, d.Rekeyings = rows, rekeyings[d]
-		d.RestsOn = slices.Concat(rows.Origins(), []*term.Term{rows.Key, rows.Lone, rows.Limit, d.Filter()})
+		d.RestsOn = slices.Concat(rows.Origins(), rows.Chosen.Lists, []*term.Term{rows.Key, rows.Lone, rows.Limit, d.Filter()})
 		if rows.Made != nil {
 			d.RestsOn = append(d.RestsOn, rows.Term)
 		}
@@ -151,7 +151,7 @@ func (g *group) keysOf(rows *Rows) []*key.Key {
 
 // narrowing looks for a key in all scopes. One that holds only where the group has instances is second best, since a guard may be switched on.
 func (g *group) narrowing(list *shape.List, search func(key.Subject) []*key.Key) []*key.Key {
-	s := key.Subject{Module: g.module, List: list, Filter: g.filter(), Scopes: g.module.Scopes}
+	s := key.Subject{Module: g.module, List: list, Filter: g.filter(), Parallel: g.inStepWith(list), Scopes: g.module.Scopes}
 	keys := search(s)
 	s.Scopes = slices.DeleteFunc(slices.Clone(s.Scopes), func(scope *eval.Scope) bool {
 		return !slices.ContainsFunc(g.members, func(d *Decision) bool { return !d.isOff(scope) })
@@ -188,8 +188,11 @@ func (g *group) infer(s key.Subject, choice key.Choice) []*key.Key {
 			return keys
 		}
 	}
-	subject := term.Tuple(g.module.Canonical(s.List.Elements()), s.List.Map, s.Filter)
-	return g.modules[g.module].keys.Once(subject, func() []*key.Key { return key.Infer(s) })
+	subject := []*term.Term{g.module.Canonical(s.List.Elements()), s.List.Map, s.Filter}
+	for _, r := range s.Parallel {
+		subject = append(subject, r.Value().Term, term.String(r.Label()))
+	}
+	return g.modules[g.module].keys.Once(term.Tuple(subject...), func() []*key.Key { return key.Infer(s) })
 }
 
 // iterator names one element: as the user does, after the list, or after what it is given to.
@@ -198,7 +201,17 @@ func (g *group) iterator(list *shape.List) string {
 	if f := lead.ForEach; f != nil && f.Iterator != "" && f.List == list.Written {
 		return f.Iterator
 	}
-	return list.Noun(append(g.module.Roles(list.Origins()[0]), words.OfBlock(lead.Block.Addr, false))...)
+	roles, block := g.module.Roles(list.Origins()[0]), lead.Block.Addr
+	others := slices.Concat(roles, []string{words.OfBlock(block, false)})
+	// A list that is not named in the plural, such as az, may still say what it holds.
+	if name := words.NameOf(list.Origins()[0]); words.MeaningOf(name).Role == words.Qualifying {
+		others = slices.Insert(others, len(roles), name)
+	}
+	// The subnets in a list of ranges are not the subnets that the block makes of them.
+	if noun := list.Noun(others...); len(roles) == 0 || noun != words.Last(words.Noun(block)) || !list.IsPlain() {
+		return noun
+	}
+	return words.Iterator(words.Plural(roles[0]), roles[0])
 }
 
 // KeyIsElement reports that each.key is the element itself.

@@ -55,7 +55,7 @@ func (t *treatment) pin(at loop.Site, p pinned) *term.Term {
 		return nil
 	}
 	identity := m.Canonical(term.Tuple(rows.Elements(), rows.Key, p.from, p.value))
-	table := t.modules[m].tables.Once(identity, func() *term.Term { return t.place(p) })
+	table := t.modules[m].tables.Once(identity, func() *term.Term { return t.place(at, p) })
 	switch {
 	case rows.Chosen.Private && !t.PublishValues:
 		t.reason = privateKeys(rows)
@@ -90,7 +90,7 @@ func (t *treatment) picksOwnKey(p pinned) bool {
 	return most > 1
 }
 
-func (t *treatment) place(p pinned) *term.Term {
+func (t *treatment) place(at loop.Site, p pinned) *term.Term {
 	rows := t.d.Rows
 	table := pin.Table{
 		Lists: rows.Origins(), Noun: words.Element(words.NameOf(rows.Origins()[0])), Prefix: p.prefix, Holds: p.holds, Lines: map[*eval.Scope][]pin.Line{},
@@ -103,10 +103,11 @@ func (t *treatment) place(p pinned) *term.Term {
 	if strings.Contains(table.Prefix, table.Noun) {
 		table.Prefix = ""
 	}
-	noun := words.Last(table.Noun)
-	table.Advice = "The " + words.Singular(words.Last(p.holds)) + " of each " + noun + ". Add a line for a new one."
-	if p.numbers {
-		table.Type, table.Advice = term.Call("map", term.Builtin("number")), "Each "+noun+" keeps its number. Give a new one a number that is not in use."
+	if table.Numbers = p.numbers; p.numbers {
+		table.Type = term.Call("map", term.Builtin("number"))
+	}
+	if !at.IsCosmetic() {
+		table.Feeds = at.Label()
 	}
 	// Other callers have other elements to pick from, and other instances.
 	if p.from != nil && (t.module.VariableOf(p.from) != nil || t.module.Open && p.ofInstances) {

@@ -65,10 +65,9 @@ func paragraphs(items []string) string {
 
 func (p *printer) localText(m *module, d *change.Definition, file *source.File) string {
 	text := p.names[d] + " = " + p.text(m.Dir, d.Value)
-	if d.Comment == "" || d.Comment == orderComment && p.explained[file] {
+	if !p.isNews(file, d.Comment) {
 		return text
 	}
-	p.explained[file] = p.explained[file] || d.Comment == orderComment
 	return "# " + d.Comment + "\n" + text
 }
 
@@ -121,12 +120,7 @@ func (p *printer) printInput(m *module, d *change.Definition) {
 		p.retype(m, d, *declared)
 		return
 	}
-	description := d.Comment
-	if m.Open && d.Value.IsNull() {
-		// Its callers read this, and not the code.
-		description += " Set it before you remove or reorder an element: without it, the positions in the list are used."
-	}
-	text := "variable " + addr.Quote(name) + " {\ndescription = " + addr.Quote(description) + "\n"
+	text := "variable " + addr.Quote(name) + " {\ndescription = " + addr.Quote(d.Comment) + "\n"
 	if d.Type != nil {
 		text += "type = " + d.Type.String() + "\n"
 	}

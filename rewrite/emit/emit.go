@@ -81,8 +81,10 @@ type module struct {
 	lists map[*change.Definition]*decide.Decision
 	// anchors holds the block that each of those locals is first needed for.
 	anchors map[*change.Definition]*decide.Decision
-	// inlined holds the arguments that have an ordered list written into them.
-	inlined map[*flow.Argument]bool
+	// comments holds what is said above an argument whose new form has a reason that does not show.
+	comments map[*flow.Argument]string
+	// sets holds the keys that some block gives to toset, which takes only strings.
+	sets term.Map[bool]
 }
 
 // Emit returns the edits for the converted loops.
@@ -97,7 +99,7 @@ func newDraft(decisions *decide.Decisions, ordered map[*decide.Decision]int) *dr
 	d := &draft{Decisions: decisions, modules: map[string]*module{}, ordered: ordered, replaced: map[replacement]*term.Term{}, values: map[*term.Term]*term.Term{}}
 	for _, analysed := range decisions.Program.Modules {
 		m := &module{
-			Module: analysed, draft: d, terms: map[*flow.Argument]*term.Term{}, inlined: map[*flow.Argument]bool{},
+			Module: analysed, draft: d, terms: map[*flow.Argument]*term.Term{}, comments: map[*flow.Argument]string{},
 			lists: map[*change.Definition]*decide.Decision{}, anchors: map[*change.Definition]*decide.Decision{},
 		}
 		d.modules[m.Dir] = m
@@ -124,11 +126,11 @@ func (d *draft) each(step func(*module)) {
 }
 
 // local returns the placeholder of a local with a value, which it defines if the module has none yet.
-func (m *module) local(d *decide.Decision, name, comment string, value *term.Term) *term.Term {
-	return m.locals.Once(value, func() *term.Term {
-		definition := &change.Definition{Module: m.Module.Module, Name: name, Comment: comment, Value: value}
-		m.anchors[definition] = d
-		return m.draft.Changes.Add(definition)
+func (m *module) local(d *decide.Decision, local change.Definition) *term.Term {
+	return m.locals.Once(local.Value, func() *term.Term {
+		local.Module = m.Module.Module
+		m.anchors[&local] = d
+		return m.draft.Changes.Add(&local)
 	})
 }
 

@@ -3,6 +3,7 @@ package emit
 import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/term"
+	"github.com/tfeach/tfeach/rewrite/change"
 	"github.com/tfeach/tfeach/rewrite/row"
 	"github.com/tfeach/tfeach/rewrite/shape"
 	"github.com/tfeach/tfeach/rewrite/words"
@@ -58,7 +59,7 @@ func (m *module) forEaches(blocks []*block) []*term.Term {
 			if *n > 1 && (loops || t.Size() > longTerm) || loops && b.MostInstances() > manyInstances || first {
 				terms[i] = b.shared(t)
 			} else if b.ForEach == nil && t.Has(hasLongKey) {
-				terms[i] = m.local(b.Decision, m.blockNoun(b.Decision)+"_by_"+b.Rows.By(), "", t)
+				terms[i] = m.local(b.Decision, change.Definition{Name: m.blockNoun(b.Decision) + "_by_" + b.Rows.By(), Value: t})
 			}
 		}
 	}
@@ -78,20 +79,26 @@ func hasLongKey(t *term.Term) bool {
 func (b *block) isChained() bool { return b.ForEach != nil && b.ForEach.Chained }
 
 func (b *block) shared(forEach *term.Term) *term.Term {
-	noun := b.m.noun(b.Decision)
-	name := words.Plural(noun) + "_by_" + b.Rows.By()
+	noun, own, suffix := b.m.noun(b.Decision), b.m.blockNoun(b.Decision), "_map"
 	switch {
+	case forEach.Function() == "toset":
+		suffix = "_set"
 	case b.Rows.Numbered:
-		name = noun + "_numbers"
+		suffix = "_numbers"
 	case b.form == position:
-		name = noun + "_positions"
-	case b.Rows.By() == words.Last(noun) || b.Rows.Key == row.Element:
-		name = noun + "_map"
+		suffix = "_positions"
+	case b.Rows.By() != words.Last(noun) && b.Rows.Key != row.Element:
+		noun, suffix = words.Plural(noun), "_by_"+b.Rows.By()
 	}
-	if forEach.Function() == "toset" {
-		name = noun + "_set"
+	return b.m.local(b.Decision, change.Definition{Name: noun + suffix, OtherName: own + suffix, Comment: b.whyNoSet(), Value: forEach})
+}
+
+// whyNoSet returns the comment for a map of strings to themselves, which looks like a long way to write toset.
+func (b *block) whyNoSet() string {
+	if b.form > element || !b.isItemKey() || b.hasNoRepeat() || b.ForEach != nil {
+		return ""
 	}
-	return b.m.local(b.Decision, name, "", forEach)
+	return "Not toset, which would silently drop a repeated element."
 }
 
 func (b *block) forEach() *term.Term {
@@ -126,10 +133,14 @@ func (b *block) isSet() bool {
 	}
 	// OpenTofu rejects the empty set of no type that a guard can make of a computed list.
 	typed := len(b.Count.Guards) == 0 || !b.m.Resolve(rows.Term).Is(term.OpCall) || b.m.ElementType(rows.Term).IsPrimitiveType()
-	unique := rows.Chosen.Names || b.checked || b.m.Type(rows.Term.ArgumentOf("tolist")).IsSetType()
 	// A caller who passes numbers for names gets the engine's error.
 	text := rows.Chosen.IsString || rows.Chosen.SeemsString
-	return typed && unique && rows.Key == row.Element && text && (rows.Lone == nil || b.form == keyOnly)
+	return typed && b.hasNoRepeat() && rows.Key == row.Element && text && (rows.Lone == nil || b.form == keyOnly)
+}
+
+// hasNoRepeat reports that a repeated element is the same instance, cannot occur, or fails in another block.
+func (b *block) hasNoRepeat() bool {
+	return b.Rows.Chosen.Names || b.checked || b.m.IsDistinct(b.Rows.Term)
 }
 
 func (b *block) members(list spelled) *term.Term {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/flow"
 	"github.com/tfeach/tfeach/internal/term"
@@ -23,11 +25,14 @@ const (
 	element
 	// record is { for i, e in L : KEY => { zone = Z[i] } }, with index = i if the position is read too.
 	record
-	// position is the general lowering: { for i, e in L : KEY => i }.
+	// position is the general lowering: { for i, e in L : KEY => { index = i } }.
 	position
 	// own is a value that the user's own for_each had.
 	own
 )
+
+// indexField names the position, which a bare each.value would not.
+const indexField = "index"
 
 // block is a converted loop on its way to text.
 type block struct {
@@ -36,6 +41,8 @@ type block struct {
 	form form
 	// fields holds the names and values of a record, in turn.
 	fields []*term.Term
+	// aliases holds reads that need no field, each with the read that has the same value.
+	aliases [][2]*term.Term
 	// checked reports that another block with the same keys fails on a duplicate, so that this one need not.
 	checked bool
 }
@@ -62,13 +69,18 @@ func (m *module) spellBlocks() {
 		if shared, _ := richest.Get(guardedKeys(b.Decision)); b.form == keyOnly && !b.isSet() {
 			b.form = *shared
 		}
+		if b.isSet() {
+			m.sets.Once(guardedKeys(b.Decision), func() bool { return true })
+		}
 	}
 	for i, forEach := range m.forEaches(blocks) {
 		for _, argument := range m.ArgumentsOf(blocks[i].Block) {
 			if body := blocks[i].Bodies[argument]; body != nil {
 				m.terms[argument] = blocks[i].spell(body)
 			} else if argument.Place == flow.Repetition && forEach != nil {
-				m.terms[argument] = forEach
+				if m.terms[argument] = forEach; !forEach.IsReference() {
+					m.comments[argument] = blocks[i].whyNoSet()
+				}
 			}
 		}
 	}
@@ -102,15 +114,18 @@ func (b *block) needs() form {
 	}
 	for _, r := range b.Live {
 		if b.fitsRecord(r) {
-			b.addField(r.Term, fieldName(r), words.Element(words.NameOf(r.List)))
+			b.addRead(r)
 			bodies = bodies.Substitute(r.Term, term.Null())
 		}
 	}
 	switch {
+	case bodies.Holds(row.Position) && readsItem && len(b.fields) == 2 && b.Rows.Map == nil && b.Rows.Key != row.Element && b.hasKeyList():
+		// index() finds the position, so each.value can stay the element.
+		return element
 	case bodies.Holds(row.Position) && !b.isWorthRecord():
 		return position
 	case bodies.Holds(row.Position):
-		b.addField(row.Position, "index", "position")
+		b.addField(row.Position, indexField, "position")
 		return record
 	case b.bodies().Holds(row.Position):
 		return record
@@ -119,6 +134,11 @@ func (b *block) needs() form {
 	default:
 		return keyOnly
 	}
+}
+
+// hasKeyList reports a local with the keys in order, that is short enough to search for each instance.
+func (b *block) hasKeyList() bool {
+	return b.m.sharesKeys(b.Decision) && b.MostInstances() <= manyInstances
 }
 
 // isItemKey reports that each.key can stand for the element, where each.value holds something else.
@@ -165,9 +185,38 @@ func (b *block) fitsRecord(r *loop.Read) bool {
 	simple := r.Index == row.Position && r.List.IsShared() && r.IsCertain() && words.NameOf(r.List) != ""
 	plain := b.m.IsPlain(r.List) || len(b.Count.Guards) == 0 && b.Rows.Lone == nil
 	// Under -refresh-only a list of ids lacks the instances that are not yet applied, even one that a caller passes.
-	ofInstances := len(b.m.BlocksWithin(r.List)) > 0 || b.m.Any(r.List, eval.HasSymbol)
+	ofInstances := len(b.m.BlocksWithin(r.List)) > 0 || b.m.Any(r.List, isFromBlock)
 	// An override can replace the argument that made the read certain.
 	return simple && len(b.Block.Parts) == 1 && !ofInstances && plain
+}
+
+// isFromBlock reports a value that waits for a resource, a data source or a module, and not only for a root's variable.
+func isFromBlock(value cty.Value) bool {
+	for _, part := range cty.DeepValues(value) {
+		if symbol, ok := eval.SymbolOf(part); ok && symbol.Origin.IsBlock() {
+			return true
+		}
+	}
+	return false
+}
+
+// addRead puts an element of a parallel list in the record.
+func (b *block) addRead(r *loop.Read) {
+	// Where L[i] must succeed, element(L, i) is the same.
+	for _, other := range b.Live {
+		if r.Wraps && !other.Wraps && b.m.Same(other.List, r.List) && b.fitsRecord(other) {
+			b.addRead(other)
+			b.aliases = append(b.aliases, [2]*term.Term{r.Term, other.Term})
+			return
+		}
+	}
+	list := words.NameOf(r.List)
+	names := []string{words.Field(list, r.Feeds), words.Element(list)}
+	// A field that has the name of the iterator would read as if it were the key.
+	if names[0] == b.Rows.Iterator {
+		names = names[1:]
+	}
+	b.addField(r.Term, names...)
 }
 
 // addField puts a value in the record, once, under the first of some names that is free, or else the last with a number.
@@ -192,26 +241,13 @@ func (b *block) addField(value *term.Term, names ...string) {
 	b.fields = append(b.fields, term.String(name), value)
 }
 
-// fieldName names an element of a parallel list.
-func fieldName(r *loop.Read) string {
-	list, use := words.NameOf(r.List), loop.UseAt(r.Site, row.Element)
-	// The argument says what the list holds, where its own name does not.
-	if use.Exact && use.Field == "" && words.MeaningOf(words.Element(list)).Role == words.Unrecognised {
-		list = words.Plural(use.Argument)
-	}
-	if name := words.Iterator(list, list); !slices.Contains([]string{"id", "arn", "value"}, name) {
-		return name
-	}
-	return words.Element(list)
-}
-
 // value returns what the for_each gives each key.
 func (b *block) value() *term.Term {
 	switch b.form {
 	case own:
 		return b.ForEach.Value
 	case position:
-		return row.Position
+		return term.Object(term.String(indexField), row.Position)
 	case record:
 		return term.Object(b.fields...)
 	default:
@@ -221,6 +257,9 @@ func (b *block) value() *term.Term {
 
 // spell puts each.key and each.value in place of the placeholders in a body.
 func (b *block) spell(body *term.Term) *term.Term {
+	for _, alias := range b.aliases {
+		body = body.Substitute(alias[0], alias[1])
+	}
 	return body.Replace(func(part *term.Term) *term.Term {
 		for i := 1; b.form == record && i < len(b.fields); i += 2 {
 			if name, _ := b.fields[i-1].AsString(); term.Equal(part, b.fields[i]) {
@@ -251,7 +290,7 @@ func (b *block) isItemValue() bool { return b.form == element || b.Rows.Map == n
 
 func (b *block) livePosition() *term.Term {
 	if b.form == position {
-		return term.EachValue
+		return term.EachValue.Attr(indexField)
 	}
 	return term.Call("index", b.m.keysOf(b.Decision), term.EachKey)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/source"
 	"github.com/tfeach/tfeach/internal/term"
+	"github.com/tfeach/tfeach/rewrite/change"
 	"github.com/tfeach/tfeach/rewrite/decide"
 	"github.com/tfeach/tfeach/rewrite/row"
 	"github.com/tfeach/tfeach/rewrite/shape"
@@ -23,7 +24,10 @@ import (
 //
 // values() would sort them by key. The filter lets plan -refresh-only and
 // -target work while an element is not yet applied.
-const orderComment = "In list order. The filter keeps -target and -refresh-only working."
+const (
+	orderComment = "In list order. The filter keeps -target and -refresh-only working."
+	keysComment  = "The keys in list order, which a map would lose."
+)
 
 // spelled is a loop's list as the converted code has it, and the guards that must still stand around it.
 type spelled struct {
@@ -45,7 +49,7 @@ func (m *module) listOf(d *decide.Decision) spelled {
 	}
 	if rows.Made == nil {
 		if value.Is(term.OpFor) && !value.IsWritten() && len(guards) == 0 {
-			list.Term = m.local(d, m.noun(d)+"_list", "", value)
+			list.Term = m.local(d, change.Definition{Name: m.noun(d) + "_list", OtherName: m.blockNoun(d) + "_list", Value: value})
 		}
 		return spelled{&list, guards}
 	}
@@ -55,11 +59,11 @@ func (m *module) listOf(d *decide.Decision) spelled {
 			guards = nil
 		}
 	}
-	name := rows.Made.Name
-	if name == "" {
-		name = m.madeNoun(d) + "_keys"
+	local := change.Definition{Name: rows.Made.Name, OtherName: m.blockNoun(d) + "_" + words.Last(rows.Made.Name), Value: value}
+	if local.Name == "" {
+		local.Name, local.OtherName = m.madeNoun(d)+"_keys", m.blockNoun(d)+"_keys"
 	}
-	list.Term = m.local(d, name, "", value)
+	list.Term = m.local(d, local)
 	return spelled{&list, guards}
 }
 
@@ -83,7 +87,7 @@ func (m *module) nameCuts() {
 			if strings.Contains(owner, rows.Iterator) {
 				owner = "used"
 			}
-			return m.local(d, owner+"_"+words.Plural(rows.Iterator), "", cut.Elements())
+			return m.local(d, change.Definition{Name: owner + "_" + words.Plural(rows.Iterator), Value: cut.Elements()})
 		})
 	}
 }
@@ -140,35 +144,6 @@ func (m *module) needsNoGuard(d *decide.Decision) bool {
 	return m.isTotal(d) && d.Rows.Limit == nil && (guards.AreEager() || measuredAnyway || m.CanIterate(d.Rows.Term, guards.All()))
 }
 
-// noun names one element of a loop's list in the user's words.
-func (m *module) noun(d *decide.Decision) string {
-	rows := d.Rows
-	switch {
-	case rows.Made != nil && rows.Made.Name != "":
-		return words.Singular(rows.Made.Name)
-	case rows.Made != nil || rows.Lone != nil || rows.Numbered:
-		return m.madeNoun(d)
-	case words.NameOf(rows.Written) != "":
-		return words.Element(words.NameOf(rows.Written))
-	default:
-		return m.blockNoun(d)
-	}
-}
-
-// madeNoun names the instances after the local that counted them, or else after their block.
-func (m *module) madeNoun(d *decide.Decision) string {
-	if size := d.Count.Size; size.Is(term.OpLocal) || size.Is(term.OpVariable) {
-		if counted := words.Counted(size.Name); counted != "" {
-			return words.Singular(counted)
-		}
-	}
-	return m.blockNoun(d)
-}
-
-func (m *module) blockNoun(d *decide.Decision) string {
-	return words.OfBlock(d.Block.Addr, m.HasNamesake(d.Block))
-}
-
 // isSimple reports that an ordered list can read the user's list directly, and spell the key itself.
 func (m *module) isSimple(d *decide.Decision) bool {
 	start, _ := d.Rows.Key.Path()
@@ -178,14 +153,17 @@ func (m *module) isSimple(d *decide.Decision) bool {
 
 // isOptionalRecords reports a published module's list of objects that callers leave at its default when they
 // have no use for it, so that it can be iterated without its guard. One who passes null instead gets an error.
+// A local that builds such a list from inputs is evaluated whatever the guard says, and is never null.
 func (m *module) isOptionalRecords(d *decide.Decision) bool {
 	list := d.Rows.Term
-	input := m.VariableOf(list)
-	if !m.Open || d.Rows.Key == row.Element || input == nil || input.Required() || m.HasNullDefault(list) {
+	input, made := m.VariableOf(list), m.Resolve(list)
+	optional := input != nil && !input.Required() && !m.HasNullDefault(list)
+	built := list.Is(term.OpLocal) && (made.Is(term.OpFor) || made.Function() == "flatten") && len(m.BlocksWithin(list)) == 0
+	if !m.Open || d.Rows.Key == row.Element || !optional && !built {
 		return false
 	}
 	// A guard that reads the list may be there to protect it.
-	return m.isTotal(d) && !m.Canonical(d.Count.Guards.All()).Holds(list)
+	return m.isTotal(d) && !m.Canonical(d.Count.Guards.All()).Holds(m.Canonical(list))
 }
 
 // sharesKeys reports that a local holds the ordered keys anyway, so that the for_each need not repeat them or their guards.
@@ -207,22 +185,23 @@ func guardedKeys(d *decide.Decision) *term.Term {
 }
 
 // isSorted reports that the order of the list is that of the keys, for any input.
-func (m *module) isSorted(d *decide.Decision) bool { return d.Rows.Map != nil && d.Rows.Lone == nil }
+func (m *module) isSorted(d *decide.Decision) bool {
+	rows := d.Rows
+	return rows.Lone == nil && (rows.Map != nil || rows.Key == row.Element && rows.Made == nil && m.IsSorted(rows.Term))
+}
 
 // keysOf returns a short term for the keys in order, as strings. It is empty where the guards are off.
 func (m *module) keysOf(d *decide.Decision) *term.Term {
-	list, rows := m.listOf(d), *d.Rows
-	rows.List = list.List
-	keys := list.guards.Around(rows.TextKeys(), term.Tuple())
-	if keys.IsReference() {
-		return keys
+	list, keyed := m.listOf(d), d.Rows.Keyed
+	keyed.List, keyed.Key = list.List, m.textKey(d)
+	local := change.Definition{Value: list.guards.Around(keyed.Keys(), term.Tuple())}
+	if local.Value.IsReference() {
+		return local.Value
 	}
-	noun := m.noun(d)
-	// A list that tfeach puts together has the shorter name.
-	if rows.Made != nil && rows.Made.Name == "" && rows.Lone == nil {
-		noun = m.blockNoun(d)
+	if local.Name, local.OtherName = m.keysName(d); d.Rows.Key != row.Element && m.isOrdered(d) {
+		local.Comment = keysComment
 	}
-	return m.local(d, noun+"_keys", "", keys)
+	return m.local(d, local)
 }
 
 func instances(d *decide.Decision) *term.Term { return row.Keyed(term.Block(d.Block.Addr)) }
@@ -232,37 +211,41 @@ func isPresent(d *decide.Decision, key *term.Term) *term.Term {
 }
 
 // textKey returns the key of a row as a string.
-func textKey(rows *decide.Rows) *term.Term {
-	if rows.Chosen.IsString {
-		return rows.Key
+func (m *module) textKey(d *decide.Decision) *term.Term {
+	if _, isSet := m.sets.Get(guardedKeys(d)); isSet || d.Rows.Chosen.IsString {
+		return d.Rows.Key
 	}
-	return term.Call("tostring", rows.Key)
+	return term.Call("tostring", d.Rows.Key)
 }
 
 // orderedList returns the instances in their old order, with each, which is made of term.Item, read from every one.
-func (m *module) orderedList(d *decide.Decision, each *term.Term) *term.Term {
+// It is filtered unless all are sure to be there.
+func (m *module) orderedList(d *decide.Decision, each *term.Term, complete bool) *term.Term {
 	rows := d.Rows
-	at := func(key *term.Term) *term.Term { return each.Substitute(term.Item, instances(d).Index(key)) }
-	iterator := "key"
+	l, key, text := row.Loop{Iterator: "key"}, row.Element, row.Element
 	if rows.Key == row.Element {
-		iterator = rows.Iterator
+		l.Iterator = rows.Iterator
 	}
-	switch {
-	case m.isSimple(d):
-		return row.Loop{Iterator: rows.Iterator, In: m.listOf(d).Elements(), Value: at(rows.Key), If: isPresent(d, textKey(rows))}.Term()
+	if m.isSimple(d) {
+		l.Iterator, l.In, key, text = rows.Iterator, m.listOf(d).Elements(), rows.Key, m.textKey(d)
+	} else {
+		l.In = m.keysOf(d)
+	}
+	switch l.Value = each.Substitute(term.Item, instances(d).Index(key)); {
+	case complete:
 	case d.MostInstances() > manyInstances:
-		present := term.Call("matchkeys", m.keysOf(d), m.keysOf(d), term.Call("keys", instances(d)))
-		return row.Loop{Iterator: iterator, In: present, Value: at(row.Element)}.Term()
+		l.In = term.Call("matchkeys", l.In, l.In, term.Call("keys", instances(d)))
 	default:
-		return row.Loop{Iterator: iterator, In: m.keysOf(d), Value: at(row.Element), If: isPresent(d, row.Element)}.Term()
+		l.If = isPresent(d, text)
 	}
+	return l.Term()
 }
 
 // listLocal returns the local that holds the instances in their old order.
 func (m *module) listLocal(d *decide.Decision) *term.Term {
 	value, comment := term.Call("values", instances(d)), ""
 	if !m.isSorted(d) {
-		value, comment = m.orderedList(d, term.Item), orderComment
+		value, comment = m.orderedList(d, term.Item, false), orderComment
 	}
 	if wasList(d) {
 		value = term.Call("tolist", value)
@@ -270,7 +253,8 @@ func (m *module) listLocal(d *decide.Decision) *term.Term {
 	if m.isSorted(d) {
 		return value
 	}
-	local := m.local(d, m.blockNoun(d)+"_list", comment, value)
+	name, other := m.listName(d)
+	local := m.local(d, change.Definition{Name: name, OtherName: other, Comment: comment, Value: value})
 	m.lists[m.draft.Changes.Of(local)] = d
 	return local
 }
@@ -287,7 +271,7 @@ func hasTypedOutputs(m *source.Module) bool { return m != nil && m.HasTypedOutpu
 // byOldKey returns the local that holds the instances of a for_each under the keys that they had.
 func (m *module) byOldKey(d *decide.Decision) *term.Term {
 	rows, list := d.Rows, m.listOf(d)
-	l := row.Loop{Iterator: rows.Iterator, In: list.Elements(), Key: d.ForEach.Old, Value: instances(d).Index(rows.Key), If: isPresent(d, textKey(rows))}
+	l := row.Loop{Iterator: rows.Iterator, In: list.Elements(), Key: d.ForEach.Old, Value: instances(d).Index(rows.Key), If: isPresent(d, m.textKey(d))}
 	// An element that the filter drops need have no key.
 	if filter := d.Filter(); filter != nil && d.ForEach.Leader == nil {
 		l.If = term.Cond(filter, l.If, term.Bool(false))
@@ -296,7 +280,7 @@ func (m *module) byOldKey(d *decide.Decision) *term.Term {
 	if d.ForEach.Keyed {
 		suffix = "_by_old_key"
 	}
-	return m.local(d, m.blockNoun(d)+suffix, "", list.guards.Around(l.Term(), term.Object()))
+	return m.local(d, change.Definition{Name: m.blockNoun(d) + suffix, Value: list.guards.Around(l.Term(), term.Object())})
 }
 
 // keptOrder reports that values() of a block keyed by position was in list order: "10" sorts before "2".

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/flow"
@@ -15,7 +11,6 @@ import (
 	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/change"
 	"github.com/tfeach/tfeach/rewrite/decide"
-	"github.com/tfeach/tfeach/rewrite/words"
 )
 
 // printer names the definitions of a draft, and writes it.
@@ -25,62 +20,27 @@ type printer struct {
 	names  map[*change.Definition]string
 	editor editor
 	out    Output
-	// explained holds the files that have the comment on ordered lists.
-	explained map[*source.File]bool
+	// explained holds the comments that each file has already.
+	explained map[explanation]bool
+}
+
+type explanation struct {
+	file    *source.File
+	comment string
+}
+
+// isNews reports a comment that a file does not have yet, and notes that it now will.
+func (p *printer) isNews(file *source.File, comment string) bool {
+	known := p.explained[explanation{file, comment}]
+	p.explained[explanation{file, comment}] = true
+	return comment != "" && !known
 }
 
 func newPrinter(s *survey, options Options) *printer {
-	p := &printer{survey: s, Options: options, names: map[*change.Definition]string{}, explained: map[*source.File]bool{}}
+	p := &printer{survey: s, Options: options, names: map[*change.Definition]string{}, explained: map[explanation]bool{}}
 	p.out = Output{Interfaces: map[string]*Interface{}, Tables: map[string][]*term.Term{}}
-	type slot struct {
-		dir, name string
-		kind      change.Kind
-	}
-	taken := map[slot]bool{}
-	for _, d := range s.definitions {
-		free := func(name string) bool { return !taken[slot{d.Module.Dir, name, d.Kind}] && !p.declares(d, name) }
-		p.names[d] = p.choose(d, free)
-		taken[slot{d.Module.Dir, p.names[d], d.Kind}] = true
-	}
+	p.nameAll()
 	return p
-}
-
-// declares reports that the user's own code has a definition of that kind and name, and keeps it.
-func (p *printer) declares(d *change.Definition, name string) bool {
-	switch m := d.Module; d.Kind {
-	case change.Input:
-		return m.Variables[name] != nil
-	case change.Output:
-		return m.Outputs[name] != nil
-	default:
-		return m.Locals[name] != nil && !p.gone[p.locals[p.draft.modules[m.Dir]][name]]
-	}
-}
-
-// choose returns the name that a definition would like, or else one after its block, or else one with a number.
-func (p *printer) choose(d *change.Definition, free func(string) bool) string {
-	name := d.Name
-	if d.Replaces {
-		return name
-	}
-	if !hclsyntax.ValidIdentifier(name) {
-		name = "_" + strings.Join(words.Split(name), "_")
-	}
-	m := p.draft.modules[d.Module.Dir]
-	if anchor := m.anchors[d]; anchor != nil && !free(name) {
-		suffix := "_" + words.Last(name)
-		if strings.HasSuffix(name, "_by"+suffix) {
-			suffix = "_by" + suffix
-		}
-		if other := m.blockNoun(anchor) + suffix; free(other) {
-			return other
-		}
-	}
-	unique := name
-	for n := 2; !free(unique); n++ {
-		unique = name + "_" + strconv.Itoa(n)
-	}
-	return unique
 }
 
 // named returns a term with references in place of its placeholders.
@@ -149,9 +109,8 @@ func (p *printer) printArgument(m *module, a *flow.Argument) {
 		return
 	case t == nil:
 		return
-	case m.inlined[a] && !p.explained[a.File]:
-		p.editor.commentAbove(part, a.Attr, orderComment)
-		p.explained[a.File] = true
+	case p.isNews(a.File, m.comments[a]):
+		p.editor.commentAbove(part, a.Attr, m.comments[a])
 	}
 	if a.Place == flow.Repetition && a.Attr.Name == "count" && p.draft.Of(m.Loop(a.Owner)).Converted() {
 		p.editor.rename(part, a.Attr, "for_each")

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/tfeach/tfeach/internal/addr"
@@ -16,26 +17,10 @@ import (
 
 // findReplacements notes the inputs and locals that the converted blocks need as maps.
 func (m *module) findReplacements() {
-	d := m.draft
-	seen := map[*change.Definition]bool{}
-	var visit func(*term.Term)
-	visit = func(t *term.Term) {
-		for part := range t.All() {
-			definition := d.Changes.Of(part)
-			if definition == nil || seen[definition] {
-				continue
-			}
-			if seen[definition] = true; definition.Replaces {
-				d.replaced[replacementOf(definition)] = part
-			}
-			visit(definition.Value)
-			for _, argument := range definition.Arguments {
-				visit(argument.Value)
-			}
+	for placeholder, definition := range m.draft.Changes.Reached(slices.Collect(maps.Values(m.terms))...) {
+		if definition.Replaces {
+			m.draft.replaced[replacementOf(definition)] = placeholder
 		}
-	}
-	for _, t := range m.terms {
-		visit(t)
 	}
 }
 
@@ -123,7 +108,7 @@ func (m *module) reference(at loop.Site) *term.Term {
 	if placeholder := m.draft.replaced[replacement{m.Dir, t.Name, t.Op}]; placeholder != nil {
 		return valuesOf(at, placeholder)
 	}
-	if spelled := cmp.Or(m.underNewKey(at), m.namedByNewKey(t)); spelled != nil {
+	if spelled := cmp.Or(m.underNewKey(at), m.namedByNewKey(t), m.pick(at)); spelled != nil {
 		return spelled
 	}
 	// The whole of these goes, and not only the block's name in it.
@@ -166,7 +151,7 @@ func (m *module) underNewKey(at loop.Site) *term.Term {
 		case t.Is(term.OpIndex):
 			return t.Args[0].Index(of(d.Rows.Key))
 		default:
-			return term.Call("contains", t.Args[0], of(textKey(d.Rows)))
+			return term.Call("contains", t.Args[0], of(m.textKey(d)))
 		}
 	}
 	return nil
@@ -238,11 +223,21 @@ func (m *module) wholeList(d *decide.Decision, at loop.Site) *term.Term {
 // inPlace returns a list of the instances, with each read from every one. It is written out where this is the only place that needs it.
 func (m *module) inPlace(d *decide.Decision, at loop.Site, each *term.Term) *term.Term {
 	whole := at.Argument != nil && at.Around == nil && !at.File.Test
-	if whole && m.draft.ordered[d] == 1 && !wasList(d) && !m.isSorted(d) {
-		m.inlined[at.Argument] = true
-		return m.current(loop.Site{Term: m.orderedList(d, each)})
+	// A step after a for expression is hard to read. The filter also stands in for the guards of a list that is read without them.
+	hasStep, lacksGuards := at.IsBaseOf(term.OpIndex) || at.IsBaseOf(term.OpSplat), m.isSimple(d) && len(m.listOf(d).guards) > 0
+	complete := needsNoFilter(at) && !hasStep && !lacksGuards
+	var list *term.Term
+	switch {
+	case at.IgnoresOrder():
+		list = term.Call("values", term.Block(d.Block.Addr))
+	case (whole || complete) && m.draft.ordered[d] == 1 && !wasList(d) && !m.isSorted(d):
+		if !complete {
+			m.comments[at.Argument] = orderComment
+		}
+		return m.current(loop.Site{Term: m.orderedList(d, each, complete)})
+	default:
+		list = m.current(loop.Site{Term: m.listLocal(d)})
 	}
-	list := m.current(loop.Site{Term: m.listLocal(d)})
 	if at.Term.Is(term.OpSplat) {
 		return at.Term.MapArgs(func(arg *term.Term) *term.Term {
 			if arg == at.Term.Args[0] {

@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/eval"
@@ -131,4 +133,34 @@ func (m *Module) HoldsElements(input *term.Term, lists ...*term.Term) bool {
 	isCollection := func(v cty.Value) bool { return eval.IsSequence(v) || eval.IsMapping(v) }
 	isSplit := func(t *term.Term) bool { return t.Function() == "split" && t.Holds(input) }
 	return m.Type(input).IsCollectionType() || m.Any(input, isCollection) || m.Canonical(term.Tuple(lists...)).Has(isSplit)
+}
+
+// orNone returns X for "flag ? X : []" and try(X, []), and any other list as it is.
+func orNone(list *term.Term) *term.Term {
+	if list.Function() == "try" && len(list.Args) == 2 && list.Args[1].IsEmpty() {
+		return list.Args[0]
+	}
+	inner, _ := OrEmpty(list)
+	return inner
+}
+
+// madeBy reports that one of some functions makes a list, followed only by others that drop elements or keep them all in order.
+func (m *Module) madeBy(list *term.Term, functions ...string) bool {
+	list = m.Expanded(list)
+	switch inner := orNone(list); {
+	case slices.Contains(functions, list.Function()):
+		return true
+	case slices.Contains([]string{"distinct", "compact", "tolist", "sort"}, list.Function()) && len(list.Args) == 1:
+		return m.madeBy(list.Args[0], functions...)
+	default:
+		return inner != list && m.madeBy(inner, functions...)
+	}
+}
+
+// IsSorted reports a list of strings that is in the order of a map's keys, for any input.
+func (m *Module) IsSorted(list *term.Term) bool { return m.madeBy(list, "sort", "keys") }
+
+// IsDistinct reports a list that cannot repeat an element.
+func (m *Module) IsDistinct(list *term.Term) bool {
+	return m.madeBy(list, "distinct", "toset", "keys", "fileset") || m.Type(list.ArgumentOf("tolist")).IsSetType()
 }

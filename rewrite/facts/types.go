@@ -47,7 +47,7 @@ func (m *Module) ElementType(list *term.Term) cty.Type {
 	if words.IsDataNames(list) {
 		return cty.String
 	}
-	if inner, guard := OrEmpty(list); guard != nil {
+	if inner := orNone(list); inner != list {
 		return m.ElementType(inner)
 	}
 	if list.Is(term.OpSplat) {

@@ -27,6 +27,8 @@ type Subject struct {
 	List   *shape.List
 	// Filter is what an element must meet to count, or nil.
 	Filter *term.Term
+	// Parallel holds the reads of other lists that the user edits in step with this one.
+	Parallel []*loop.Read
 	// Scopes holds the module instances in which the key must be unique.
 	Scopes []*eval.Scope
 }
@@ -40,6 +42,8 @@ type Key struct {
 	// Described names a key that is not made from one list's own elements.
 	Described string
 	Why       string
+	// Lists holds the lists that it reads, where those are more than its own.
+	Lists []*term.Term
 	// Verdict has a code if the key will not do.
 	Verdict addr.Finding
 
@@ -55,6 +59,8 @@ type Key struct {
 	SeemsString bool
 	// Names reports that two equal elements would be one object, so that nothing is lost by taking them as one.
 	Names bool
+	// IsName reports that it starts with a name, which people choose.
+	IsName bool
 }
 
 // Row is one element that gets an instance.
@@ -81,6 +87,9 @@ func Infer(s Subject) []*Key {
 		if !slices.ContainsFunc(keys, func(k *Key) bool { return slices.Equal(k.Fields, names) }) {
 			keys = append(keys, r.try(fields, why))
 		}
+	}
+	if joined := r.withParallel(); joined != nil {
+		keys = slices.Insert(keys, 0, joined)
 	}
 	if !slices.ContainsFunc(keys, (*Key).Works) {
 		keys = append(keys, r.compound(keys))

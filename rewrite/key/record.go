@@ -34,10 +34,18 @@ type field struct {
 	feeds string
 	// isName reports that the field is, as it stands, the name of a block's object.
 	isName bool
+	// binds reports that it is given to an argument such as role, of which one user can have several.
+	binds bool
+	// inName reports that such a name is made from the field, and from nothing else that differs between instances.
+	inName bool
 	// assigned reports that the field is, or is given to, what a provider usually assigns.
 	assigned bool
+	// computed reports that the code shows it to be an attribute which a provider assigns.
+	computed bool
 	// moves reports that it follows a position, and would change with the next edit.
 	moves bool
+	// beside is set for an element of a parallel list.
+	beside *loop.Read
 
 	*column
 }
@@ -84,7 +92,7 @@ func describe(t *table) *record {
 		return r
 	}
 	name := strings.TrimSuffix(nameOf(t.List), "_list")
-	whole.Meaning, whole.assigned = words.MeaningOf(name), words.IsID(name)
+	whole.Meaning, whole.assigned = words.MeaningOf(name), m.HoldsIDs(written)
 	ty, uses := m.ElementType(written), m.Uses(written)
 	if !term.Equal(written, t.List.Term) {
 		uses = slices.Concat(uses, m.Uses(t.List.Term))
@@ -94,6 +102,9 @@ func describe(t *table) *record {
 		r.addType(ty, optionalIn(m, written))
 	}
 	usedWhole := r.addUses(uses, whole, ty)
+	// Nothing shows that these are names or address ranges, and the ids of such things are what modules pass around.
+	whole.assigned = whole.assigned || t.size == 0 && words.IsResources(name) && whole.feeds == ""
+	whole.computed = t.size == 0 && m.ListsComputed(written)
 	if plain || len(r.byName) == 0 && (t.size > 0 || usedWhole || ty.IsPrimitiveType()) {
 		r.whole, r.byName = whole, map[string]*field{"": whole}
 	}
@@ -203,6 +214,8 @@ func (f *field) addUse(use loop.FieldUse) {
 	}
 	f.plain = f.plain || use.Fallback.Is(term.OpLiteral) && !use.Fallback.IsNull()
 	f.isName = f.isName || use.Exact && use.Argument == "name"
+	f.binds = f.binds || use.Exact && isBindingName(use.Argument)
+	f.inName = f.inName || use.Only && words.MeaningOf(use.Argument).Role == words.Naming
 	isID := words.IsID(use.Argument) || use.Argument == "id"
 	f.assigned = f.assigned || use.Exact && isID && f.Role != words.Naming
 	switch argument := words.MeaningOf(use.Argument); {

@@ -25,11 +25,11 @@ type test func(*record, *field) bool
 var rules = []rule{
 	{isWhole, nil, "Each element is unique."},
 	{all(isUnseen, isNameOrPosition), nil, byNameOrPosition},
-	{all(isRequired, hasRole(words.Naming), isCompact), isKind, "It names an element."},
+	{all(isRequired, hasRole(words.Naming), isCompact), either(isKind, isGranted), "It names an element."},
 	{isNameOrDefault, isKind, "It names an element, and only one can have the default name."},
 	{all(inNetworkRule, isRequired, isPeer), isRulePart, "A network rule is known by its source, protocol and ports."},
 	{all(inNetworkRule, isRulePart), isRulePart, "A network rule is known by its type, protocol and ports."},
-	{all(isRequired, hasRole(words.Identifying), isCompact), isBinding, "It identifies an element."},
+	{all(isRequired, hasRole(words.Identifying), isCompact), either(isBinding, isUnseenPart), "It identifies an element."},
 	{all(isRequired, hasRole(words.Unrecognised), isCompact, isSeenText), isBinding, "It is unique, and no better field is."},
 	{all(isRequired, hasRole(words.Naming, words.Identifying)), nil, "It identifies an element."},
 	{all(isRequired, isSeen), nil, "It is unique, and no better field is."},
@@ -67,7 +67,7 @@ func (rule rule) fields(r *record, lead *field, usable []*field) []*field {
 // inKeyOrder puts the fields of a compound in the order that reads best.
 func inKeyOrder(fields []*field) []*field {
 	place := func(f *field) int {
-		return 100*int(min(f.Role, words.Unrecognised)) + slices.Index(ruleParts, f.name())
+		return 100*int(min(f.Role, words.Unrecognised)) + slices.Index(slices.Concat(ruleParts, []string{"start", "end"}), f.name())
 	}
 	return slices.SortedStableFunc(slices.Values(fields), func(a, b *field) int { return place(a) - place(b) })
 }
@@ -76,6 +76,10 @@ func all(tests ...test) test {
 	return func(r *record, f *field) bool {
 		return !slices.ContainsFunc(tests, func(t test) bool { return !t(r, f) })
 	}
+}
+
+func either(a, b test) test {
+	return func(r *record, f *field) bool { return a(r, f) || b(r, f) }
 }
 
 func hasRole(roles ...words.Role) test {
@@ -87,8 +91,8 @@ func isWhole(r *record, f *field) bool { return f == r.whole }
 // isRequired reports a single string or number that every element has.
 func isRequired(_ *record, f *field) bool { return !f.isOptional() && !f.list && !f.boolean }
 
-// isCompact tells an identifier from display text.
-func isCompact(_ *record, f *field) bool { return !f.display }
+// isCompact tells an identifier from display text. For unknown callers, an object's own name is the best there is, with spaces or without.
+func isCompact(r *record, f *field) bool { return !f.display || f.isName && r.isBlind() }
 
 func isSeen(r *record, f *field) bool { return !r.isBlind() || len(r.levels) > 0 && f.plain }
 
@@ -121,7 +125,22 @@ func isSettingType(r *record, f *field) bool {
 
 // isBinding reports what one user, host or range can have several of.
 func isBinding(_ *record, f *field) bool {
-	return !f.list && (words.IsPort(f.name()) || slices.Contains([]string{"role", "group", "team", "permission", "policy", "protocol", "method", "type"}, f.name()))
+	return !f.list && (words.IsPort(f.name()) || isBindingName(f.name()) || f.name() == "type")
+}
+
+func isBindingName(name string) bool {
+	return slices.Contains([]string{"role", "group", "team", "permission", "policy", "protocol", "method"}, name)
+}
+
+// isGranted reports what unknown callers may give one name several of, where no block makes an object of that name.
+func isGranted(r *record, f *field) bool {
+	namesObject := slices.ContainsFunc(r.fields, func(other *field) bool { return other.Role == words.Naming && (other.inName || other.isName) })
+	return r.isBlind() && f.binds && isRequired(r, f) && !namesObject
+}
+
+// isUnseenPart reports another field that unknown callers may tell elements apart by, as the start and the end of a range do together.
+func isUnseenPart(r *record, f *field) bool {
+	return r.isBlind() && isRequired(r, f) && (f.binds || f.Role == words.Identifying && len(f.path) == 1)
 }
 
 // ruleParts are what tells network rules apart, in the order of a key.

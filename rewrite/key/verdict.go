@@ -45,6 +45,8 @@ func (r *record) objection(f *field) *Key {
 		return refusal(addr.NoKey, "%s made from the position.", what)
 	case setting || f.boolean && f.Role == words.Unrecognised:
 		return refusal(addr.NoKey, "%s a setting, and a change would replace the instance.", what)
+	case f.computed:
+		return refusal(addr.UnknownUntilApply, "%s not known until apply.", what)
 	case f.assigned && r.Module.Open && r.isInput():
 		return refusal(addr.UnknownUntilApply, "%s what callers usually learn only at apply.", what)
 	default:
@@ -84,16 +86,16 @@ func (r *record) try(fields []*field, why string) *Key {
 		why = "It is unique, and feeds " + lead.feeds + "."
 	}
 	k := r.judge(columnsOf(fields), why)
-	names := lead.Identifies() || lead == r.whole && words.IsGrant(nameOf(r.List))
+	names := lead.Identifies() || lead.inName || lead == r.whole && words.IsGrant(nameOf(r.List))
 	untyped := r.Module.ElementType(r.List.Origins()[0]) == cty.DynamicPseudoType
-	k.SeemsString = k.IsString || r.size == 0 && r.Module.Open && untyped && names
+	k.SeemsString = k.IsString || r.size == 0 && untyped && names
 	if r.isBlind() && len(fields) == 1 {
 		declared := facts.TypeAt(r.Module.ElementType(r.List.Origins()[0]), lead.path)
 		k.IsString = r.List.Map != nil || lead.list || declared == cty.String && (lead.fallsBackOnPosition() || !lead.isOptional())
 	}
 	// An element can be in two lists that are joined.
 	k.Names = names && r.Module.Expanded(r.List.Term).Function() != "concat"
-	if k.Works() {
+	if k.IsName = lead.Role == words.Naming; k.Works() {
 		k.Verdict = r.lasting(fields)
 	}
 	return k
@@ -104,7 +106,14 @@ func (r *record) lasting(fields []*field) addr.Finding {
 	if r.List.Written != nil && r.repeats() {
 		return refusal(addr.DuplicateKeys, "A for expression in %s repeats elements, since it ignores its iterator.", r.name()).Verdict
 	}
-	if !r.isBlind() || fields[0].Role == words.Naming {
+	if !r.isBlind() {
+		return addr.Finding{}
+	}
+	// Nothing else in a key tells one turn of that loop from the next.
+	if slices.ContainsFunc(r.levels, func(level []*field) bool { return len(level) == 0 }) {
+		return refusal(addr.NoKey, "%s is built in nested loops, and no field that can be in a key tells the turns of one apart.", r.name()).Verdict
+	}
+	if fields[0].Role == words.Naming {
 		return addr.Finding{}
 	}
 	// A caller may tell elements apart by just the field that cannot be in a key.

@@ -19,6 +19,8 @@ type FieldUse struct {
 	Argument string
 	// Alone reports that the value is that argument, or a part of its text; Exact that it is all of it.
 	Alone, Exact bool
+	// Only reports that nothing else in that argument differs between instances.
+	Only bool
 	// OwnID reports that it is the id that a resource is created with, as table_id is for a table. No provider assigns that.
 	OwnID bool
 }
@@ -65,6 +67,7 @@ func UseAt(at Site, each *term.Term) FieldUse {
 	}
 	use.Alone = len(steps) <= 1 && flowsIntoValue(at) && !at.IsCosmetic()
 	use.Exact = use.Alone && at.Value().Term == at.Term
+	use.Only = use.Alone && at.Value().Term.Substitute(at.Term, term.Null()).IsShared()
 	if use.Exact && at.Owner != nil && at.Owner.Addr.Mode == addr.Managed {
 		use.OwnID = slices.Equal(at.Names(), []string{words.Last(at.Owner.Addr.Type) + "_id"})
 	}

@@ -47,6 +47,9 @@ func (l *Loop) readAt(at Site) *Read {
 	if l.Module.Same(read.Index, remainder) {
 		read.Index, read.Wraps = row.Position, true
 	}
+	if use := UseAt(at, row.Element); use.Exact && use.Field == "" {
+		read.Feeds = use.Argument
+	}
 	return &Read{read, at}
 }
 

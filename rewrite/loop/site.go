@@ -65,6 +65,25 @@ func (s Site) TakesAnyCollection() bool {
 	return s.Parent().ArgumentOf("length") != nil || s.Parent().IsComparison() && slices.ContainsFunc(s.Parent().Args, (*term.Term).IsNull)
 }
 
+// IgnoresOrder reports a list that is sorted, searched or made a set, so that its own order does not show.
+func (s Site) IgnoresOrder() bool {
+	switch s.Parent().Function() {
+	case "sort", "toset", "alltrue", "anytrue":
+		return true
+	case "contains":
+		return s.IsBaseOf(term.OpCall)
+	case "distinct", "compact", "flatten", "concat":
+		return s.Around.IgnoresOrder()
+	default:
+		return false
+	}
+}
+
+// IsTried reports a site inside try or can.
+func (s Site) IsTried() bool {
+	return s.Around != nil && (s.Parent().Function() == "try" || s.Parent().Function() == "can" || s.Around.IsTried())
+}
+
 // OutputAt returns the output that is read at a mention of a module call, or "" if that takes all of them.
 func OutputAt(call Site) string {
 	for call.IsBaseOf(term.OpIndex) {
@@ -139,6 +158,9 @@ func mayPassOver(t *term.Term) bool {
 }
 
 // Where returns the file and line of an argument, for a message.
-func Where(a *flow.Argument) string {
-	return fspath.Relative(a.Module.Dir, a.File.Path) + ", line " + strconv.Itoa(a.Attr.SrcRange.Start.Line)
+func Where(a *flow.Argument) string { return WhereFrom(a.Module.Dir, a) }
+
+// WhereFrom is Where for a message on another module.
+func WhereFrom(dir string, a *flow.Argument) string {
+	return fspath.Relative(dir, a.File.Path) + ", line " + strconv.Itoa(a.Attr.SrcRange.Start.Line)
 }

@@ -32,9 +32,10 @@ type Table struct {
 	// The table's name is Prefix, then the noun for one element of the list, then what it Holds, such as "numbers".
 	// Noun is for where the list has no name.
 	Prefix, Noun, Holds string
-	// Advice says what to give a new element.
-	Advice string
-	Type   *term.Term
+	// Numbers tells a table of numbers from one of picks. Feeds is an argument that is made from it, or "".
+	Numbers bool
+	Feeds   string
+	Type    *term.Term
 	// Lines holds the table of each module instance in which it is known.
 	Lines map[*eval.Scope][]Line
 	// Live computes the table from the positions, for a caller that passes none. It may be nil.
@@ -58,10 +59,7 @@ func Place(set *change.Set, m *facts.Module, t Table) *term.Term {
 		set.Of(table).Value = term.Object()
 		return table
 	}
-	return set.Add(&change.Definition{
-		Module: m, Name: set.Of(table).Name, Comment: "Without a table, these follow the positions in the list.",
-		Value: term.Cond(term.Binary(table, "!=", term.Null()), table, t.Live),
-	})
+	return set.Add(&change.Definition{Module: m, Name: set.Of(table).Name, Value: term.Call("coalesce", table, t.Live)})
 }
 
 type placer struct {
@@ -104,7 +102,27 @@ func (p placer) define(kind change.Kind, m *facts.Module, beside string, value *
 		noun = words.Element(beside)
 	}
 	name := p.Prefix + noun + "_" + strings.TrimPrefix(p.Holds, noun+"_")
-	return &change.Definition{Kind: kind, Module: m, Name: name, Comment: p.Advice, Beside: beside, Type: p.Type, Value: value}
+	return &change.Definition{Kind: kind, Module: m, Name: name, Comment: p.advice(kind, m, beside), Beside: beside, Type: p.Type, Value: value}
+}
+
+// advice says what the table is for, and what to give a new element.
+func (p placer) advice(kind change.Kind, m *facts.Module, beside string) string {
+	each := "each " + words.Last(p.Noun)
+	if kind == change.Input && words.NameOf(p.Lists[0]) == beside {
+		each += " in " + term.Variable(beside).String()
+	}
+	what, then := "The "+strings.ReplaceAll(words.Singular(p.Holds), "_", " ")+" of "+each, "Add a line for a new one."
+	if p.Numbers {
+		what, then = "A fixed number for "+each, "Give a new one a number that is not in use."
+	}
+	if p.Numbers && p.Feeds != "" {
+		what += ", from which " + p.Feeds + " is made"
+	}
+	// Its callers read this, and not the code.
+	if m.Open && kind == change.Input {
+		then = "Set it so that removing one leaves the others as they are. By default it follows the order of the list."
+	}
+	return what + ". " + then
 }
 
 // merged returns one table for some scopes, and whether they agree on each key that they share.

@@ -50,6 +50,11 @@ type Keyed struct {
 // Of returns the user's own list as it is.
 func Of(list *term.Term) *List { return &List{Term: list, Written: list} }
 
+// IsPlain reports the user's own list, whole.
+func (l *List) IsPlain() bool {
+	return l.Made == nil && l.Map == nil && l.Lone == nil && l.Limit == nil
+}
+
 // CutTo returns the first elements of a list.
 func (l *List) CutTo(size *term.Term) *List {
 	cut := *l

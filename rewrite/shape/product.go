@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,13 +146,16 @@ func (n nest) stride(read Read) (level int, inner []*term.Term) {
 func (n nest) list(reads []Read) *List {
 	// A list that is never read loops outside one that changes with every position.
 	const unread = 1
-	depth := map[*term.Term]int{}
+	depth, feeds := map[*term.Term]int{}, map[*term.Term]string{}
 	for _, list := range n.lists {
 		depth[list] = unread
 	}
 	for _, read := range reads {
 		if level, inner := n.stride(read); level >= 0 {
 			depth[n.lists[level]] = 2 * len(inner)
+			if n.Same(read.List, n.lists[level]) {
+				feeds[n.lists[level]] = cmp.Or(feeds[n.lists[level]], read.Feeds)
+			}
 		}
 	}
 	n.lists = slices.SortedStableFunc(slices.Values(n.lists), func(a, b *term.Term) int { return depth[b] - depth[a] })
@@ -160,17 +164,21 @@ func (n nest) list(reads []Read) *List {
 	if len(n.lists) > 2 {
 		product.Noun = "combination"
 	}
-	var fields []string
+	var fields, nouns []string
 	for i, list := range n.lists {
 		part := n.inReadOrder(list, nil)
 		field := part.Noun()
+		if feeds[list] != "" && part.Map == nil {
+			field = words.Field(words.NameOf(list), feeds[list])
+		}
 		if slices.Contains(fields, field) {
 			field += strconv.Itoa(i + 1)
 		}
 		product.Parts, fields = append(product.Parts, part), append(fields, field)
+		nouns = append(nouns, strings.TrimSuffix(strings.TrimSuffix(field, "_id"), "_arn"))
 	}
-	product.Name = strings.Join(fields, "_") + "_" + product.Noun + "s"
-	product.Join = func(parts []Keyed, guards Guards) (list, key *term.Term) { return combine(parts, fields, guards) }
+	product.Name = strings.Join(nouns, "_") + "_" + product.Noun + "s"
+	product.Join = func(parts []Keyed, guards Guards) (list, key *term.Term) { return n.combine(parts, fields, guards) }
 	product.Locate = func(read Read) (*List, *term.Term) {
 		level, inner := n.stride(read)
 		if level < 0 || !n.sameLists(inner, n.lists[level+1:]) {
@@ -197,14 +205,16 @@ func (c *Count) LoopsAlike(a, b []Read) bool {
 	})
 }
 
-// combine spells the nested loop. Guards go on the outer length, since a conditional would convert the elements.
-func combine(parts []Keyed, fields []string, guards Guards) (list, key *term.Term) {
+// combine spells the nested loop. Guards go on the outer list, or on its length where a conditional would convert the elements.
+func (n nest) combine(parts []Keyed, fields []string, guards Guards) (list, key *term.Term) {
 	loops := make([]term.For, len(parts))
 	var items, keys []*term.Term
 	for i, part := range parts {
 		loops[i] = term.For{Element: &term.Binder{Name: fields[i]}, In: part.Term}
 		element := loops[i].Element.Term()
-		if i == 0 && len(guards) > 0 {
+		if i == 0 && n.IsUniform(part.Term) {
+			loops[i].In = guards.Around(part.Term, term.Tuple())
+		} else if i == 0 && len(guards) > 0 {
 			loops[i] = term.For{Element: &term.Binder{Name: "i"}, In: term.Call("range", guards.Around(term.Call("length", part.Term), term.Int(0)))}
 			element = part.Term.Index(loops[i].Element.Term())
 		}

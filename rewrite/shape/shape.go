@@ -36,6 +36,8 @@ type Read struct {
 	List, Index *term.Term
 	// Wraps reports element(), or a remainder by the list's length, which start again at its end.
 	Wraps bool
+	// Feeds is the argument that the element is, as it stands, or "".
+	Feeds string
 }
 
 // Reader reads the counts of one module.

@@ -80,6 +80,30 @@ func OfBlock(block addr.Block, shared bool) string {
 	}
 }
 
+// OfInstances names a block's instances in the plural, with their kind last: private_subnets for aws_subnet.private.
+func OfInstances(block addr.Block) string {
+	name, noun := Split(block.Name), Split(Noun(block))
+	own := strings.Join(name, "_")
+	if len(noun) == 0 {
+		// The name may be an adjective, which has no plural.
+		noun = []string{"instance"}
+	}
+	saysNothing := func(word string) bool {
+		return len(word) == 1 || slices.Contains([]string{"this", "main", "default", "all"}, word)
+	}
+	rest := slices.DeleteFunc(slices.Clone(name), func(word string) bool { return slices.Contains(noun, Singular(word)) || saysNothing(word) })
+	switch kind := noun[len(noun)-1]; {
+	case slices.Contains(name, Plural(kind)), Plural(own) == own && len(rest) > 0 && !slices.Contains(name, kind):
+		return own
+	case len(rest) == 0 && !saysNothing(own):
+		return Plural(own)
+	case len(rest) > 1:
+		// A long name needs only the last word of the type.
+		noun = noun[len(noun)-1:]
+	}
+	return Plural(strings.Join(append(rest, noun...), "_"))
+}
+
 // Iterator returns a name for one element of a list, from the list's name or else from other names, best first.
 func Iterator(list string, others ...string) string {
 	var candidates []string
@@ -97,16 +121,31 @@ func Iterator(list string, others ...string) string {
 	return "item"
 }
 
+// Field names one element of a list beside others, given the argument that it feeds, if any.
+// The argument says what the list holds where its own name does not.
+func Field(list, argument string) string {
+	isVague := func(word string) bool { return word == "id" || word == "arn" || word == "value" }
+	if argument != "" && (MeaningOf(Element(list)).Role == Unrecognised || isVague(Iterator(list, list)) && IsID(argument)) {
+		list = Plural(argument)
+	}
+	if name := Iterator(list, list); !isVague(name) {
+		return name
+	}
+	return Element(list)
+}
+
 // Element returns what one element of a list is called: private_subnet for private_subnets or private_subnet_list.
 func Element(list string) string {
 	name, _ := element(list)
 	return name
 }
 
+var prepositions = strings.Fields("with without by per to for")
+
 // subject returns the words of a name up to a preposition: ingress_with_cidrs is no list of ranges.
 func subject(name string) []string {
 	words := Split(name)
-	if i := slices.IndexFunc(words, func(word string) bool { return word == "with" || word == "by" || word == "per" }); i > 0 {
+	if i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(prepositions, word) }); i > 0 {
 		return words[:i]
 	}
 	return words

@@ -167,6 +167,20 @@ func IsID(name string) bool {
 	return last == "id" && len(Split(name)) > 1 || last == "arn" || last == "link" && Has(name, "self")
 }
 
+// IsResources reports the name of a list of things that are usually given by their ids, without saying so.
+func IsResources(name string) bool {
+	return endsIn("_"+name, "_subnets", "_security_groups", "_target_groups", "_route_tables", "_vpcs")
+}
+
+// aside is where a description stops saying what a list holds.
+var aside = regexp.MustCompile(`[.,:;(]|\s(?i:to|for|in|that|which|with|from|of the|or)\s`)
+
+// DescribesIDs reports a description that calls the elements ids, as "List of fully qualified subnet IDs" does.
+func DescribesIDs(description string) bool {
+	subject := aside.Split(description, 2)[0]
+	return IsID(strings.ToLower(strings.ReplaceAll(subject, "'", "")))
+}
+
 // Related reports that a number and a list are named after one thing, as host_count and hostnames are.
 func Related(number, list string) bool {
 	return slices.ContainsFunc(Split(Counted(number)), func(word string) bool {

@@ -90,3 +90,27 @@ func TestNameOf(t *testing.T) {
 		"var.on ? [] : var.users -> users", "data.aws_zones.all.names -> zones", "data.aws_zones.all.rules -> rules", "aws_zones.all.names -> names",
 		"[for x in [1] : x] ->")
 }
+
+func TestOfInstances(t *testing.T) {
+	of := func(address string) string {
+		ty, name, _ := strings.Cut(address, ".")
+		return OfInstances(addr.Block{Type: ty, Name: name})
+	}
+	want(t, of, "aws_subnet.private -> private_subnets", "aws_subnet.subnet_rds -> rds_subnets", "aws_route_table.this -> route_tables",
+		"aws_iam_user.u -> iam_users", "aws_eip.nat_ips -> nat_ips", "x_network_acl_rule.in_public -> in_public_rules",
+		"x_service_account.accounts-with-keys -> accounts_with_keys", "x_database_db.database -> databases", "terraform_data.named -> named_instances", ".workers -> workers")
+}
+
+func TestField(t *testing.T) {
+	field := func(use string) string {
+		list, argument, _ := strings.Cut(use, "=")
+		return Field(list, argument)
+	}
+	want(t, field, "zones=availability_zone -> zone", "associations=cidr_block -> cidr", "peer_table_ids=route_table_id -> route_table_id",
+		"nexthop_ids= -> nexthop_id", "role_arns=role -> role_arn")
+}
+
+func TestDescribesIDs(t *testing.T) {
+	want(t, DescribesIDs, "A list of Security Group ID's to allow -> true", "Policy ARNs. -> true", "Subnet self links -> true",
+		"List of project IDs -> false", "Names of the roles, not their ARNs -> false", "Users for the policy ARN -> false", "-> false")
+}
