@@ -123,8 +123,12 @@ func (g *group) keysOf(rows *Rows) []*key.Key {
 	}
 	// The user's choice is of a field that each part has, or of one list of a product.
 	product, areStrings := rows.Made.Locate != nil, true
-	var fields []string
+	var fields, numbers []string
 	for _, part := range rows.Made.Parts {
+		if part.Numbers {
+			rows.Parts, numbers = append(rows.Parts, shape.Keyed{List: part, Key: row.Element}), []string{"a number"}
+			continue
+		}
 		inner := *g
 		if product {
 			inner.choice = key.Choice{}
@@ -144,7 +148,7 @@ func (g *group) keysOf(rows *Rows) []*key.Key {
 			return []*key.Key{key.Chosen(s, g.choice)}
 		}
 		k := key.Test(s, joined, "It takes the key of each list that the count is made of.")
-		k.IsString, k.Described = k.IsString || areStrings, sets.Enumerate(slices.Compact(fields))
+		k.IsString, k.Described = k.IsString || areStrings, sets.Enumerate(append(slices.Compact(fields), numbers...))
 		return []*key.Key{k}
 	})
 }

@@ -79,6 +79,9 @@ func (t *treatment) treat(at loop.Site) *term.Term {
 			return t.otherList(read)
 		}
 	}
+	if number := t.numberInProduct(at.Term); number != nil {
+		return number
+	}
 	switch {
 	case at.Term == row.Element:
 		t.checkElement(at, row.Element)
@@ -103,6 +106,22 @@ func (t *treatment) treat(at loop.Site) *term.Term {
 	default:
 		return t.inside(at)
 	}
+}
+
+// numberInProduct returns the element's own number for a term such as count.index % N, where the count is a length times N. It returns nil for any other.
+func (t *treatment) numberInProduct(part *term.Term) *term.Term {
+	rows := t.d.Rows
+	// An index drops a fraction by itself, and a number that is data does not.
+	isWhole := part.Function() == "floor" || part.IsBinary("%") && !part.Args[0].IsBinary("/")
+	if !isWhole || rows.Made == nil || rows.Made.Locate == nil || rows.Limit != nil {
+		return nil
+	}
+	for _, numbers := range rows.Made.Parts {
+		if factor, field := rows.Made.Locate(shape.Read{List: numbers.Term, Index: part}); numbers.Numbers && factor == numbers {
+			return field
+		}
+	}
+	return nil
 }
 
 // isByOldKey reports a read of another block by the key that the two shared, and that both now change.

@@ -82,10 +82,10 @@ func Infer(s Subject) []*Key {
 	t := tabulate(s)
 	r := describe(t)
 	var keys []*Key
+	var tried [][]*field
 	for fields, why := range proposals(r) {
-		names := namesOf(fields)
-		if !slices.ContainsFunc(keys, func(k *Key) bool { return slices.Equal(k.Fields, names) }) {
-			keys = append(keys, r.try(fields, why))
+		if !slices.ContainsFunc(tried, func(earlier []*field) bool { return slices.Equal(earlier, fields) }) {
+			keys, tried = append(keys, r.try(fields, why)), append(tried, fields)
 		}
 	}
 	if joined := r.withParallel(); joined != nil {

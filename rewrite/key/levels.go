@@ -6,6 +6,8 @@ import (
 
 	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/facts"
+	"github.com/tfeach/tfeach/rewrite/row"
+	"github.com/tfeach/tfeach/rewrite/words"
 )
 
 // A product, or a list that is flattened from nested loops, takes a part of its key from each level:
@@ -42,25 +44,46 @@ func nestedLoops(list *term.Term) (loops []term.For) {
 
 func reads(t *term.Term, f term.For) bool { return t.Reads(f.Element) || t.Reads(f.Counter) }
 
-// repeats reports a list with a loop in it that gives the same elements on each turn.
+// repeats reports a list with a loop in it that gives the same elements on each turn, and whose turns have no number.
 func (r *record) repeats() bool {
-	return slices.ContainsFunc(nestedLoops(r.definition()), func(f term.For) bool { return !reads(f.Value, f) })
+	loops := nestedLoops(r.definition())
+	if r.turn != nil {
+		loops = loops[:len(loops)-1]
+	}
+	return slices.ContainsFunc(loops, func(f term.For) bool { return !reads(f.Value, f) })
+}
+
+// turnOf returns the number of each copy that [for n in range(N) : ELEMENT] makes, as the innermost loop. It returns nil for any other loop.
+func (r *record) turnOf(innermost term.For) *field {
+	copies := innermost.In.ArgumentOf("range")
+	// An element that is a list would be flattened into more than one.
+	isOne := innermost.Value.Is(term.OpObject) || r.whole != nil && !innermost.Value.Is(term.OpTuple)
+	if copies == nil || !copies.IsShared() || innermost.If != nil || reads(innermost.Value, innermost) || !isOne {
+		return nil
+	}
+	return &field{Meaning: words.Meaning{Role: words.Qualifying}, column: r.column("", term.Binary(row.Position, "%", copies))}
 }
 
 func (r *record) findLevels() {
 	list := r.definition()
 	if list.Function() == "setproduct" {
 		for i := range list.Args {
-			r.addLevel(func(f *field) bool { return len(f.path) > 0 && f.path[0] == strconv.Itoa(i) })
+			r.addLevel(func(f *field) bool { return f == r.whole || f.path[0] == strconv.Itoa(i) })
 		}
 	}
 	loops := nestedLoops(list)
 	if len(loops) < 2 {
 		return
 	}
-	element := loops[len(loops)-1].Value
+	innermost := loops[len(loops)-1]
+	if r.turn = r.turnOf(innermost); r.turn != nil {
+		loops = loops[:len(loops)-1]
+	}
 	for _, level := range loops {
-		r.addLevel(func(f *field) bool { return len(f.path) > 0 && reads(valueOf(element, f.path[0]), level) })
+		r.addLevel(func(f *field) bool { return f == r.whole || reads(valueOf(innermost.Value, f.path[0]), level) })
+	}
+	if r.turn != nil {
+		r.levels = append(r.levels, []*field{r.turn})
 	}
 }
 

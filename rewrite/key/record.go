@@ -66,6 +66,8 @@ type record struct {
 	whole *field
 	// levels holds, for each loop that the list is flattened from, the fields that tell its turns apart.
 	levels [][]*field
+	// turn numbers the copies that the innermost of those loops makes of each element. It is nil if that makes none.
+	turn   *field
 	trials facts.Trials
 }
 

@@ -86,6 +86,9 @@ func (r *record) try(fields []*field, why string) *Key {
 		why = "It is unique, and feeds " + lead.feeds + "."
 	}
 	k := r.judge(columnsOf(fields), why)
+	if slices.Contains(fields, r.turn) {
+		k.Described, k.Fields = cmp.Or(strings.Join(k.Fields, ","), "element")+" and the number of each copy", nil
+	}
 	names := lead.Identifies() || lead.inName || lead == r.whole && words.IsGrant(nameOf(r.List))
 	untyped := r.Module.ElementType(r.List.Origins()[0]) == cty.DynamicPseudoType
 	k.SeemsString = k.IsString || r.size == 0 && untyped && names

@@ -23,6 +23,8 @@ type List struct {
 	Map *term.Term
 	// Made is set for a list that tfeach puts together.
 	Made *Made
+	// Numbers reports the range that stands for a number in a product. Its elements are their own keys.
+	Numbers bool
 	// Measured reports that a local takes its length, so that it is a list even where the guards are off.
 	Measured bool
 }
@@ -77,7 +79,9 @@ func (l *List) Origins() []*term.Term {
 	}
 	var origins []*term.Term
 	for _, part := range l.Made.Parts {
-		origins = slices.Concat(origins, part.Origins())
+		if !part.Numbers {
+			origins = slices.Concat(origins, part.Origins())
+		}
 	}
 	return origins
 }

@@ -26,6 +26,7 @@ import (
 //	user     = each.value.user
 //
 // A factor that is 0 or 1 is a guard, under which the list is evaluated all the same.
+// Any other number N is the list range(N), so each element has its own numbered instances.
 func init() {
 	register(func(r *Reader, t *term.Term) *Count {
 		if !t.IsBinary("*") {
@@ -70,22 +71,33 @@ func (r *Reader) product(factors []*Count) *Count {
 	}
 	c := made(size, factors, nil)
 	c.factors = factors
-	if lists := listsOf(c); lists != nil {
+	if lists := listsOf(c); lists != nil && len(c.Measured) > 0 && !slices.ContainsFunc(factors, r.mayBeSwitch) {
 		c.Lists = func(reads []Read) []*List { return []*List{nest{r, lists}.list(reads)} }
 	}
 	return c
 }
 
-// listsOf returns the lists whose lengths multiply to a count, or nil if it has another factor.
+// mayBeSwitch reports a number that no value and no name shows to be more than a flag, which must not become part of a key.
+func (r *Reader) mayBeSwitch(c *Count) bool {
+	isMany := func(v cty.Value) bool { n, ok := eval.AsInt(v); return ok && n > 1 }
+	return c.list == nil && !r.Any(c.Size, isMany) && !words.Has(words.NameOf(c.Size), "count", "num", "number", "per")
+}
+
+// listsOf returns the lists whose lengths multiply to a count, or nil if a factor is computed from a length in another way.
 func listsOf(c *Count) (lists []*term.Term) {
-	if c.list != nil {
-		return []*term.Term{c.list}
+	factors := c.factors
+	if factors == nil {
+		factors = []*Count{c}
 	}
-	for _, factor := range c.factors {
-		if factor.list == nil {
+	for _, factor := range factors {
+		switch {
+		case factor.list != nil:
+			lists = append(lists, factor.list)
+		case len(factor.Measured) == 0:
+			lists = append(lists, term.Call("range", factor.Size))
+		default:
 			return nil
 		}
-		lists = append(lists, factor.list)
 	}
 	return lists
 }
@@ -168,6 +180,9 @@ func (n nest) list(reads []Read) *List {
 	for i, list := range n.lists {
 		part := n.inReadOrder(list, nil)
 		field := part.Noun()
+		if part.Numbers = !list.IsWritten() && list.Function() == "range"; part.Numbers {
+			field = "number"
+		}
 		if feeds[list] != "" && part.Map == nil {
 			field = words.Field(words.NameOf(list), feeds[list])
 		}
@@ -208,7 +223,7 @@ func (c *Count) LoopsAlike(a, b []Read) bool {
 // combine spells the nested loop. Guards go on the outer list, or on its length where a conditional would convert the elements.
 func (n nest) combine(parts []Keyed, fields []string, guards Guards) (list, key *term.Term) {
 	loops := make([]term.For, len(parts))
-	var items, keys []*term.Term
+	var items, keys, numbers []*term.Term
 	for i, part := range parts {
 		loops[i] = term.For{Element: &term.Binder{Name: fields[i]}, In: part.Term}
 		element := loops[i].Element.Term()
@@ -219,12 +234,17 @@ func (n nest) combine(parts []Keyed, fields []string, guards Guards) (list, key 
 			element = part.Term.Index(loops[i].Element.Term())
 		}
 		items = append(items, term.String(fields[i]), element)
-		keys = append(keys, term.String(":"), part.Key.Substitute(row.Element, row.Element.Attr(fields[i])))
+		// A number reads best after what it numbers, whichever loop is the outer one.
+		if key := part.Key.Substitute(row.Element, row.Element.Attr(fields[i])); part.Numbers {
+			numbers = append(numbers, term.String(":"), key)
+		} else {
+			keys = append(keys, term.String(":"), key)
+		}
 	}
 	list = term.Object(items...)
 	for _, loop := range slices.Backward(loops) {
 		loop.Value = list
 		list = loop.Term()
 	}
-	return term.Call("flatten", list), term.Template(keys[1:]...)
+	return term.Call("flatten", list), term.Template(append(keys[1:], numbers...)...)
 }
