@@ -15,6 +15,8 @@ import (
 	"github.com/tfeach/tfeach/rewrite/facts"
 	"github.com/tfeach/tfeach/rewrite/key"
 	"github.com/tfeach/tfeach/rewrite/loop"
+	"github.com/tfeach/tfeach/rewrite/row"
+	"github.com/tfeach/tfeach/rewrite/words"
 )
 
 // Module is a module together with its instances.
@@ -83,6 +85,8 @@ type Outcome struct {
 	Reason addr.Finding
 	// Key is the key's fields, joined by commas, or its expression; Why says why it was chosen.
 	Key, Why string
+	// Explained is Key for those who see only the module's inputs.
+	Explained string
 	// OtherKeys holds the others that would have worked, best first.
 	OtherKeys []string
 	Notes     []addr.Finding
@@ -139,12 +143,38 @@ func outcome(d *decide.Decision) *Outcome {
 	if d.Rows.Carried {
 		o.Key = facts.Describe(d.Rows.Written)
 	}
+	o.Explained = explained(d, o.Key)
 	for _, other := range d.Rows.Others {
 		if other.Works() && len(other.Fields) > 0 {
 			o.OtherKeys = append(o.OtherKeys, other.Label(d.Rows.List))
 		}
 	}
 	return o
+}
+
+// explained says what a key is made of, in terms of the inputs that callers set.
+func explained(d *decide.Decision, label string) string {
+	rows := d.Rows
+	var inputs []string
+	for _, name := range d.Module.Within(rows.Origins()...) {
+		if name.Is(term.OpVariable) && d.Module.HoldsElements(name, rows.Origins()...) {
+			inputs = append(inputs, name.String())
+		}
+	}
+	switch fields := words.KeyOf(rows.Chosen.Fields); {
+	case len(inputs) == 0 || rows.Made != nil || rows.Chosen.Described != "" && !rows.Carried:
+		return label
+	case rows.Carried || rows.Map != nil:
+		return "The keys of " + sets.Enumerate(inputs)
+	case rows.Key == row.Element:
+		return "The elements of " + sets.Enumerate(inputs)
+	case fields == "":
+		return label
+	case rows.Key.Holds(row.Position):
+		return fields + " in " + sets.Enumerate(inputs) + ", or the position where that is missing"
+	default:
+		return fields + " in " + sets.Enumerate(inputs)
+	}
 }
 
 // why says why the key was chosen, and what the user must now mind.

@@ -20,11 +20,14 @@ func IsUnfinished(files ...File) bool {
 		bodies = append(bodies, file.Body)
 	}
 	// The old parser is slow, so the habit that every such module has is looked for first.
-	if !slices.ContainsFunc(bodies, wrapsValue) || slices.ContainsFunc(files, func(file File) bool { return parseOld(file.Disk) == nil }) {
+	if !slices.ContainsFunc(bodies, wrapsValue) || slices.ContainsFunc(files, func(file File) bool { return !IsOld(file.Disk) }) {
 		return false
 	}
 	return slices.ContainsFunc(bodies, hasProviderBlock) || len(Remnants(bodies...)) > 0
 }
+
+// IsOld reports a file that 0.11 could read.
+func IsOld(src []byte) bool { return parseOld(src) != nil || parseOld(endHeredocs(src)) != nil }
 
 func hasProviderBlock(body *hclsyntax.Body) bool {
 	for _, block := range body.Blocks {

@@ -79,7 +79,9 @@ type notice struct {
 	emit.Interface
 	before, after *source.Module
 	// moved holds a row for each block that callers must move.
-	moved     []string
+	moved []string
+	// example is the address of the first such block that is in the module itself, or "".
+	example   string
 	protected bool
 	// needs holds what the new code, here and in the modules inside, asks of the engine.
 	needs []source.Feature
@@ -115,6 +117,9 @@ func (a *attempt) notices() map[string]*notice {
 				continue
 			}
 			n.protected = n.protected || a.protection.verdicts[outcome.ID].Action == protect.Protect
+			if dir == outcome.ID.Dir {
+				n.example = cmp.Or(n.example, outcome.ID.Block.String())
+			}
 			// The callers of a module do not read the notes of those inside it.
 			if fspath.Within(dir, outcome.ID.Dir) {
 				n.moved = append(n.moved, blockRow(dir, outcome))
@@ -173,16 +178,20 @@ func (n notice) String() string {
 		}
 	}
 	table("| Block | Keyed by |", n.moved)
+	if len(n.moved) > 0 {
+		text.WriteString("\nWhat a key is made of must be unique in its list, and known at plan time: it cannot come from a resource that the same apply creates.\n" +
+			"Changing it replaces the instance.\n")
+	}
 	table("| Input | Before | After |", n.inputRows())
 	if len(n.Maps) > 0 {
-		fmt.Fprintf(&text, "\nGive each element a name of your choice. It must be known at plan time, and changing it replaces the instance.\n\n"+
+		fmt.Fprintf(&text, "\nIn a map, the key is a name of your choice, and the values may still be unknown until apply.\n\n"+
 			"```hcl\n# Before\n%[1]s = [a, b]\n\n# After\n%[1]s = { first = a, second = b }\n```\n", slices.Min(n.Maps))
 	}
 	if len(n.Maps) > 0 && len(n.after.Outputs) > 0 {
 		text.WriteString("\nAn output that lists such elements has them in the order of their names. If you read it by index, choose names that sort as your list did.\n")
 	}
 	if len(n.Added) > 0 {
-		text.WriteString("\nUntil you set a new input, its values follow the positions in the list, as they did. " +
+		text.WriteString("\nUntil you set a new input, its values follow the positions in the list, so removing an element still changes those after it. " +
 			"Before you remove or reorder an element, set it to the value that each key has today.\n")
 	}
 	table("| New output | Keyed form of |", n.outputRows())
@@ -199,7 +208,8 @@ func (n notice) steps() string {
 		steps = "\n### Steps\n\nIn each root that calls the module, raise its version, change only the inputs above, and run:\n"
 	}
 	steps += "\n```sh\nterraform init -upgrade\ntfeach moves --write\ntfeach verify\n```\n\n" +
-		"`tfeach moves` writes a `moved` block for each instance in your state, from its index to its key. You can also write them by hand.\n" +
+		"`tfeach moves` writes a `moved` block for each instance in your state, from its index to its key. Without tfeach, write them by hand:\n\n" +
+		fmt.Sprintf("```hcl\nmoved {\n  from = module.NAME.%[1]s[0]\n  to   = module.NAME.%[1]s[\"KEY\"]\n}\n```\n\n", cmp.Or(n.example, "ADDRESS")) +
 		"Apply when the plan shows only moves.\n\n"
 	if !n.protected {
 		return steps + "Read that plan with care: it destroys any instance that lacks a move.\n"
@@ -213,18 +223,21 @@ func blockRow(dir string, outcome *rewrite.Outcome) string {
 	if outcome.ID.Dir != dir {
 		block += " in `" + fspath.Relative(dir, outcome.ID.Dir) + "`"
 	}
-	return "| " + block + " | " + strings.ReplaceAll(keyText(outcome.Key), "|", `\|`) + " |"
+	return "| " + block + " | " + strings.ReplaceAll(keyText(outcome.Explained), "|", `\|`) + " |"
 }
 
 // codeWord matches the names in a key that is a list of fields, or is described in words.
-var codeWord = regexp.MustCompile(`^[\w-]+(,[\w-]+)+$|\w+\.[\w.-]*\w`)
+var codeWord = regexp.MustCompile(`^[\w-]+(,[\w-]+)+$|^[\w.:-]+ in |\w+\.[\w.-]*\w`)
 
 func keyText(key string) string {
 	line := strings.Join(strings.Fields(key), " ")
 	if _, err := term.Parse(key); err == nil {
 		return "`" + line + "`"
 	}
-	return codeWord.ReplaceAllStringFunc(line, func(names string) string { return "`" + strings.ReplaceAll(names, ",", "`, `") + "`" })
+	return codeWord.ReplaceAllStringFunc(line, func(match string) string {
+		names := strings.TrimSuffix(match, " in ")
+		return "`" + strings.ReplaceAll(names, ",", "`, `") + "`" + match[len(names):]
+	})
 }
 
 func (n notice) inputRows() (rows []string) {

@@ -73,6 +73,7 @@ func upgradeToggles(files []*File) {
 // tightenTypes gives 0.11 lists and maps the types that their uses in the module allow.
 func tightenTypes(files []*File) {
 	var uniform map[string]bool
+	isNew := false
 	for _, file := range files {
 		// Other modules use the variables of a linked file in other ways.
 		if file.diags != nil || file.JSON || file.Real != file.Path || bytes.Equal(file.Src, file.Disk) {
@@ -84,8 +85,13 @@ func tightenTypes(files []*File) {
 			for _, user := range files {
 				if user.diags == nil && !user.Test && !user.Inactive {
 					legacy.AddUniform(uniform, user.Body)
+					isNew = isNew || !user.JSON && !legacy.IsOld(user.Disk)
 				}
 			}
+		}
+		// From 0.12 on, "list" has meant list(any), so no caller of a newer module passes anything else.
+		for name := range loosened {
+			uniform[name] = uniform[name] || isNew
 		}
 		file.Src, file.Body = legacy.Tighten(file.Path, file.Src, file.Body, loosened, uniform)
 	}

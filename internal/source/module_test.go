@@ -308,6 +308,11 @@ func TestOldCollectionTypes(t *testing.T) {
 	}
 }
 
+func TestQuotedTypeInANewerModule(t *testing.T) {
+	m := parseValid(t, "variable \"v\" { type = \"list\" }\nresource \"a\" \"b\" { x = var.v }\n")
+	equal(t, "type", typeexpr.TypeString(m.Variables["v"].Type), "list(any)")
+}
+
 func FuzzParseModule(f *testing.F) {
 	f.Add([]byte("# tfeach:key=a\nresource \"a\" \"b\" {\n  count = \"${length(var.l)}\"\n}\n"))
 	f.Add([]byte("variable \"v\" {\n  type = object({a = optional(string, \"\")})\n}\nterraform {\n  backend \"s3\" {}\n}\n"))

@@ -165,8 +165,11 @@ func (c *Carrier) callers(m *facts.Module, input string) []passed {
 			continue
 		}
 		v := c.orKnown(caller, list, func(a *flow.Argument) bool { return a.Attr == call.Attrs[input] })
-		if v == nil && m.Open && caller.IsExample() {
-			v = cmp.Or(handedOn(caller, call.Block, list), numbered(caller, list, input))
+		if v == nil && caller.IsExample() && (m.Open || m.IsExample()) {
+			v = handedOn(caller, call.Block, list)
+		}
+		if v == nil && caller.IsExample() && m.Open {
+			v = numbered(caller, list, input)
 		}
 		if v == nil || len(call.Parts) > 1 {
 			return nil
@@ -240,8 +243,20 @@ func mapType(m *facts.Module, input string) *term.Term {
 	if attr == nil || !m.Variables[input].Type.IsCollectionType() {
 		return nil
 	}
-	if declared := m.Term(attr.Expr); declared.Function() != "" {
+	switch declared := m.Term(attr.Expr); {
+	case m.Variables[input].Type.ElementType() == cty.DynamicPseudoType && takesWholeIDs(m, input):
+		return term.Call("map", term.Builtin("string"))
+	case declared.Function() != "":
 		return term.Call("map", declared.Args[0])
+	default:
+		return term.Call("map", term.Builtin("any"))
 	}
-	return term.Call("map", term.Builtin("any"))
+}
+
+// takesWholeIDs reports an input that is named for ids, and from whose elements nothing takes a part.
+func takesWholeIDs(m *facts.Module, input string) bool {
+	return words.IsID(input) && !slices.ContainsFunc(loop.Mentions(m.Module, term.Variable(input)), func(at loop.Site) bool {
+		isWhole := at.Around == nil || at.Around.Around == nil && (at.IsBaseOf(term.OpIndex) || at.Parent().Function() == "element")
+		return !isWhole && !at.TakesAnyCollection()
+	})
 }

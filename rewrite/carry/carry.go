@@ -19,6 +19,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/flow"
@@ -137,8 +139,13 @@ func (c *Carrier) build(m *facts.Module, list *term.Term, readers Readers) *View
 // orKnown returns the view of a list that stands beside others. If its elements are known at plan time, they are their own keys.
 func (c *Carrier) orKnown(m *facts.Module, list *term.Term, readers Readers) *View {
 	known := keyedBy(m, list, row.Loop{Iterator: words.Iterator(words.NameOf(list)), In: list, Key: row.Element, Value: row.Element})
-	if m.ListsComputed(list) {
+	// An empty list passes for one of keys, whatever it may come to hold.
+	if element := m.ElementType(list); m.ListsComputed(list) || !element.IsPrimitiveType() && element != cty.DynamicPseudoType {
 		known = nil
+	}
+	// A template that hands on its input has callers of its own, who can pass the map.
+	if m.IsExample() && len(m.Callers) > 0 && list.Is(term.OpVariable) {
+		return cmp.Or(c.View(m, list, readers), known)
 	}
 	// A list of the user's own making stays as it is, unless it is written where the map goes.
 	if known != nil && !list.Is(term.OpTuple) && !m.Open && len(m.BlocksWithin(list)) == 0 {

@@ -97,15 +97,9 @@ func (c *Carrier) export(m *facts.Module, output *source.Output, list *term.Term
 
 // meaning says what the keys are, after "Keyed by".
 func (v *View) meaning() string {
-	var fields []string
-	for _, field := range v.Fields {
-		// A position in a tuple means nothing to a caller.
-		steps := slices.DeleteFunc(strings.Split(field, "."), func(step string) bool { return words.Last(step) == "" })
-		fields = append(fields, strings.Join(steps, "."))
-	}
-	switch {
-	case len(fields) > 0 && !slices.Contains(fields, ""):
-		return strings.Join(fields, ":")
+	switch fields := words.KeyOf(v.Fields); {
+	case fields != "":
+		return fields
 	case v.By != "" && v.By != "key":
 		return v.By
 	default:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
+	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/facts"
 	"github.com/tfeach/tfeach/rewrite/key"
 	"github.com/tfeach/tfeach/rewrite/row"
@@ -23,6 +24,20 @@ func (d *Decision) scopes() []*eval.Scope {
 	return slices.DeleteFunc(slices.Clone(d.Module.Scopes), func(scope *eval.Scope) bool {
 		return facts.IsSample(scope) && slices.ContainsFunc(d.Count.Guards, func(g shape.Guard) bool { return facts.UntilApply(d.Module.Value(scope, g.Term)) })
 	})
+}
+
+// checkOutputs leaves a block whose instances come from an output that does not exist. No caller's values can mend that.
+func checkOutputs(d *Decision) addr.Finding {
+	m := d.Module
+	for part := range m.Canonical(m.Term(d.Block.Repetition().Expr)).All() {
+		if !part.Is(term.OpAttr) {
+			continue
+		}
+		if call := m.BlockOf(part.Args[0]); m.Callee(call) != nil && call.Repetition() == nil && m.Callee(call).Outputs[part.Name] == nil {
+			return finding(addr.BrokenModule, "Its instances cannot be evaluated: %s has no output %s.", call.Addr, addr.Quote(part.Name))
+		}
+	}
+	return addr.Finding{}
 }
 
 func checkExpansions(d *Decision) addr.Finding {

@@ -40,7 +40,7 @@ func (g *group) chooseRows() {
 		return
 	}
 	for _, d := range g.members {
-		d.Reason = cmp.Or(g.Leave[d.Block], checkSyntax(d), checkExpansions(d))
+		d.Reason = cmp.Or(g.Leave[d.Block], checkSyntax(d), checkOutputs(d), checkExpansions(d))
 	}
 	refusal := finding(addr.NoKey, "The count is computed from a length, and no list has one element for each instance.").
 		WithNext("Build a list with one element for each instance, count by its length, and run tfeach again.")

@@ -94,7 +94,7 @@ func (t *treatment) place(at loop.Site, p pinned) *term.Term {
 	rows := t.d.Rows
 	table := pin.Table{
 		Lists: rows.Origins(), Noun: words.Element(words.NameOf(rows.Origins()[0])), Prefix: p.prefix, Holds: p.holds, Lines: map[*eval.Scope][]pin.Line{},
-		Type: term.Call("map", term.Builtin("string")),
+		Type: term.Call("map", term.Builtin("string")), Fields: rows.Chosen.Fields,
 	}
 	if table.Noun == "" {
 		table.Noun = rows.Iterator
@@ -109,6 +109,14 @@ func (t *treatment) place(at loop.Site, p pinned) *term.Term {
 	if !at.IsCosmetic() {
 		table.Feeds = at.Label()
 	}
+	// Such a table is for one block, and another block's may have the same list and argument.
+	if p.prefix != "" && table.Feeds != "" {
+		table.Feeds += " of " + t.d.Block.Addr.String()
+	}
+	// A port's number is the port.
+	if p.numbers && words.IsPort(table.Noun) {
+		table.Holds = "offsets"
+	}
 	// Other callers have other elements to pick from, and other instances.
 	if p.from != nil && (t.module.VariableOf(p.from) != nil || t.module.Open && p.ofInstances) {
 		table.Lists = append(table.Lists, p.from)
@@ -116,7 +124,7 @@ func (t *treatment) place(at loop.Site, p pinned) *term.Term {
 	if p.value != nil {
 		table.Live = row.Loop{Iterator: rows.Iterator, In: rows.Elements(), Key: rows.Key, Value: p.value, If: t.filter()}.Term()
 		// The local is evaluated where the blocks are switched off too.
-		if len(t.d.Count.Guards) > 0 || p.from != nil {
+		if guards := t.d.Count.Guards; len(guards) > 0 && !t.module.CanIterate(rows.Elements(), guards.All()) || p.from != nil {
 			table.Live = term.Call("try", table.Live, term.Object())
 		}
 	}

@@ -228,7 +228,10 @@ func (e *editor) lifecycle(part source.Part) patch.Edit {
 	// One step of indentation is whatever the block's first line has.
 	indent := indentAt(src, brace) + indentAt(src, hcltree.InOrder(part.Syntax.Body.Attributes)[0].SrcRange.Start.Byte)
 	at := brace - len(lineBefore(src, brace))
-	return patch.Edit{Start: at, End: at, Text: newline + indent + layOut(text, newline, indent) + newline}
+	if text = indent + layOut(text, newline, indent) + newline; !isBlank(lineBefore(src, at-1)) {
+		text = newline + text
+	}
+	return patch.Edit{Start: at, End: at, Text: text}
 }
 
 // formatted returns the edits to a block. One that was formatted is formatted

@@ -140,7 +140,7 @@ func (b *block) isSet() bool {
 
 // hasNoRepeat reports that a repeated element is the same instance, cannot occur, or fails in another block.
 func (b *block) hasNoRepeat() bool {
-	return b.Rows.Chosen.Names || b.checked || b.m.IsDistinct(b.Rows.Term)
+	return b.Rows.Chosen.Names || b.checked || b.isUsersSet || b.m.IsDistinct(b.Rows.Term)
 }
 
 func (b *block) members(list spelled) *term.Term {

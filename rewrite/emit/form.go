@@ -45,6 +45,8 @@ type block struct {
 	aliases [][2]*term.Term
 	// checked reports that another block with the same keys fails on a duplicate, so that this one need not.
 	checked bool
+	// isUsersSet reports that the user's own for_each of another block takes the list as a set.
+	isUsersSet bool
 }
 
 // spellBlocks gives each converted block its for_each and its body.
@@ -64,8 +66,17 @@ func (m *module) spellBlocks() {
 			checked.Once(guardedKeys(d), func() bool { return true })
 		}
 	}
+	var usersSets term.Map[bool]
+	for _, other := range m.Blocks {
+		if other.ForEach != nil {
+			if list := m.Canonical(m.Term(other.ForEach.Expr)).ArgumentOf("toset"); list != nil {
+				usersSets.Once(list, func() bool { return true })
+			}
+		}
+	}
 	for _, b := range blocks {
 		b.checked, _ = checked.Get(guardedKeys(b.Decision))
+		b.isUsersSet, _ = usersSets.Get(m.Canonical(b.Rows.Term))
 		if shared, _ := richest.Get(guardedKeys(b.Decision)); b.form == keyOnly && !b.isSet() {
 			b.form = *shared
 		}

@@ -3,11 +3,14 @@ package emit
 import (
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/flow"
 	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/change"
 	"github.com/tfeach/tfeach/rewrite/decide"
+	"github.com/tfeach/tfeach/rewrite/facts"
 )
 
 // survey is what the terms of a draft read.
@@ -198,6 +201,11 @@ func (s *survey) canRetire(m *module, input string) bool {
 		return false
 	}
 	// Variable files and JSON callers would go on setting it.
-	isRoot := func(scope *eval.Scope) bool { return scope.Parent == nil && !m.Open }
-	return !slices.ContainsFunc(m.Scopes, isRoot) && m.HasAllCallers()
+	maySet := func(scope *eval.Scope) bool {
+		if scope.Parent != nil || m.Open {
+			return false
+		}
+		return !facts.IsSample(scope) || scope.Deployment().Values[input].Value != cty.NilVal
+	}
+	return !slices.ContainsFunc(m.Scopes, maySet) && m.HasAllCallers()
 }

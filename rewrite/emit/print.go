@@ -116,8 +116,8 @@ func (p *printer) printArgument(m *module, a *flow.Argument) {
 		p.editor.rename(part, a.Attr, "for_each")
 	}
 	edits := term.Edits(a.Term(), p.named(t))
-	// The parentheses or the "${...}" around an old count go with it.
-	if whole := term.Extent(a.Attr.Expr); a.Place == flow.Repetition && !t.IsWritten() {
+	// The parentheses or the "${...}" around an old value go with it.
+	if whole := term.Extent(a.Attr.Expr); !t.IsWritten() {
 		edits = []term.Edit{{Start: whole.Start.Byte, End: whole.End.Byte, Text: p.named(t).String()}}
 	}
 	p.editor.replace(part, a.Attr, edits)

@@ -164,6 +164,10 @@ func isRulePart(r *record, f *field) bool {
 	if f.list {
 		return r.isBlind() && isPeer(r, f)
 	}
+	// Where rules have no other peer, self is true in each of them.
+	if f.name() == "self" && !f.differs() {
+		return slices.ContainsFunc(r.fields, func(other *field) bool { return other != f && isPeer(r, other) })
+	}
 	return slices.Contains(ruleParts, f.name()) || words.IsPort(f.name()) || isPeer(r, f)
 }
 
@@ -171,5 +175,8 @@ func isRulePart(r *record, f *field) bool {
 func mayIdentify(r *record, f *field) bool {
 	named := slices.ContainsFunc(words.Split(f.name()), func(word string) bool { return words.MeaningOf(word).Identifies() })
 	required := isRequired(r, f) && f.plain
-	return !f.list && !f.boolean && len(f.path) == 1 && (f.Identifies() || required && (named || f.Role == words.Qualifying))
+	// Beside a cidr, an optional gateway_ip is something else's address, and a setting of this element.
+	isOwn := func(f *field) bool { return f.Identifies() && words.IsPlainWord(f.name()) }
+	identifies := f.Identifies() && (!f.isOptional() || isOwn(f) || !slices.ContainsFunc(r.fields, isOwn))
+	return !f.list && !f.boolean && len(f.path) == 1 && (identifies || required && (named || f.Role == words.Qualifying))
 }

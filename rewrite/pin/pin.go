@@ -36,6 +36,8 @@ type Table struct {
 	Numbers bool
 	Feeds   string
 	Type    *term.Term
+	// Fields names the parts of a key, where that is not the element itself.
+	Fields []string
 	// Lines holds the table of each module instance in which it is known.
 	Lines map[*eval.Scope][]Line
 	// Live computes the table from the positions, for a caller that passes none. It may be nil.
@@ -118,6 +120,9 @@ func (p placer) advice(kind change.Kind, m *facts.Module, beside string) string 
 	if p.Numbers && p.Feeds != "" {
 		what += ", from which " + p.Feeds + " is made"
 	}
+	if fields := words.KeyOf(p.Fields); fields != "" {
+		what += ". Keyed by " + fields
+	}
 	// Its callers read this, and not the code.
 	if m.Open && kind == change.Input {
 		then = "Set it so that removing one leaves the others as they are. By default it follows the order of the list."
@@ -174,14 +179,19 @@ func (p placer) input(m *facts.Module, list string) *term.Term {
 		}
 	}
 	for _, call := range m.Callers {
-		if len(byCall[call.Block]) == 0 || call.Parts[0].File.JSON {
+		caller := m.Program.Module(call.In.Dir)
+		if caller == nil || call.Parts[0].File.JSON {
+			continue
+		}
+		// With no lines to write, a caller needs the table only to offer it to those who give it the list.
+		if len(byCall[call.Block]) == 0 && (!m.Open || caller.VariableOf(call.Passes(list)) == nil) {
 			continue
 		}
 		// An example of a published module has no state to keep steady, and the input is optional.
-		if m.Open && m.Program.Module(call.In.Dir).IsExample() {
+		if m.Open && caller.IsExample() {
 			continue
 		}
-		value := p.argument(m.Program.Module(call.In.Dir), call.Block, call.Passes(list), byCall[call.Block])
+		value := p.argument(caller, call.Block, call.Passes(list), byCall[call.Block])
 		if value == nil {
 			return nil
 		}

@@ -34,7 +34,11 @@ func init() {
 		}
 		var guards Guards
 		var factors []*Count
-		for _, c := range r.counts(t.Args) {
+		for i, c := range r.counts(t.Args) {
+			// The user has a name for the condition, which a copy of it would not follow.
+			if flag := t.Args[i]; flag.Is(term.OpLocal) && c.Size.IsInt(1) && len(c.Guards) > 0 {
+				c = toggle(flag)
+			}
 			for _, g := range c.Guards {
 				guards = append(guards, Guard{g.Term, g.Eager || c.IsToggle()})
 			}

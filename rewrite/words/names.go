@@ -50,13 +50,15 @@ func IsDataNames(t *term.Term) bool {
 	return t.Args[0].Block.Mode == addr.Data && slices.Contains([]string{"names", "ids", "zone_ids"}, t.Name)
 }
 
-// Noun returns a block's type without its provider, or "" where that says nothing.
+// Noun returns a block's type without its provider and any API version, or "" where that says nothing.
 func Noun(block addr.Block) string {
 	if _, noun, _ := strings.Cut(block.Type, "_"); noun != "data" && noun != "resource" {
-		return noun
+		return apiVersion.ReplaceAllString(noun, "")
 	}
 	return ""
 }
+
+var apiVersion = regexp.MustCompile(`_v\d+$`)
 
 // unusable are words that an iterator must not hide, or that say nothing.
 var unusable = strings.Fields(`var local data module count each self path terraform tofu resource ephemeral for in if else endif endfor
@@ -181,6 +183,19 @@ func Plural(name string) string {
 
 func endsIn(word string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(word, suffix) })
+}
+
+// KeyOf says how some fields make a key, as in name:type. It leaves out positions in tuples, which mean nothing to a caller.
+func KeyOf(fields []string) string {
+	var parts []string
+	for _, field := range fields {
+		steps := slices.DeleteFunc(strings.Split(field, "."), func(step string) bool { return Last(step) == "" })
+		if len(steps) == 0 {
+			return ""
+		}
+		parts = append(parts, strings.Join(steps, "."))
+	}
+	return strings.Join(parts, ":")
 }
 
 // Counted returns what a number counts: nat_gateway for nat_gateway_count.

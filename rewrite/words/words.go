@@ -113,6 +113,12 @@ func MeaningOf(name string) Meaning {
 	return Meaning{Role: Unrecognised}
 }
 
+// IsPlainWord reports a name that is itself in the vocabulary, with nothing in front to say whose it is.
+func IsPlainWord(name string) bool {
+	_, ok := meanings[Singular(strings.Join(Split(name), "_"))]
+	return ok
+}
+
 // Identifies reports a name whose values usually tell objects apart.
 func (m Meaning) Identifies() bool { return m.Role <= Identifying }
 

@@ -97,7 +97,7 @@ func TestOfInstances(t *testing.T) {
 		return OfInstances(addr.Block{Type: ty, Name: name})
 	}
 	want(t, of, "aws_subnet.private -> private_subnets", "aws_subnet.subnet_rds -> rds_subnets", "aws_route_table.this -> route_tables",
-		"aws_iam_user.u -> iam_users", "aws_eip.nat_ips -> nat_ips", "x_network_acl_rule.in_public -> in_public_rules",
+		"aws_iam_user.u -> iam_users", "x_subnet_v2.this -> subnets", "aws_eip.nat_ips -> nat_ips", "x_network_acl_rule.in_public -> in_public_rules",
 		"x_service_account.accounts-with-keys -> accounts_with_keys", "x_database_db.database -> databases", "terraform_data.named -> named_instances", ".workers -> workers")
 }
 
@@ -113,4 +113,8 @@ func TestField(t *testing.T) {
 func TestDescribesIDs(t *testing.T) {
 	want(t, DescribesIDs, "A list of Security Group ID's to allow -> true", "Policy ARNs. -> true", "Subnet self links -> true",
 		"List of project IDs -> false", "Names of the roles, not their ARNs -> false", "Users for the policy ARN -> false", "-> false")
+}
+
+func TestKeyOf(t *testing.T) {
+	want(t, func(fields string) string { return KeyOf(strings.Split(fields, ",")) }, "name,type -> name:type", "1.cidr -> cidr", "0,1 ->")
 }
