@@ -18,7 +18,9 @@ type block struct {
 	kept bool
 	// unevaluated reports that the keys, or the arguments that go with them, cannot be told.
 	unevaluated bool
-	secrecy     addr.Reason
+	// failure is the error in the for_each, if that is the cause.
+	failure error
+	secrecy addr.Reason
 	// claims holds the existing moved blocks that change its keys, by their source.
 	claims map[addr.Key]*statement
 	// foreignClaims reports that the moved blocks were written for other values.

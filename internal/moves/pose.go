@@ -111,6 +111,7 @@ func (m *matcher) poseAsItIs(in *module, code *source.Block) *block {
 	}
 	b := m.newBlock(in, code, keys)
 	b.unevaluated, b.problem.Strict, b.problem.Unordered = !expansion.Known, true, !ordered
+	b.failure = expansion.Err
 	b.secrecy, b.foreignClaims = cmp.Or(b.secrecy, m.opts.secrecy(expansion.Marks)), m.Overridden
 	stored := withoutShadowed(m.state.Keys(in.stored, code.Addr))
 	numerals := b.hadNumerals(stored)

@@ -142,6 +142,8 @@ var secrecyWords = map[addr.Reason]string{addr.SensitiveKey: "sensitive", addr.P
 func (r *Result) whyNot(b *block, moves []move) (addr.Finding, bool) {
 	name := b.name(addr.Key{})
 	switch {
+	case b.failure != nil && len(b.holds) > 0:
+		return r.finding(addr.ValuesUnknown, "The keys of %s cannot be evaluated: %s.", name, b.failure), true
 	case b.unevaluated && len(b.holds) > 0:
 		return r.finding(addr.ValuesUnknown, "The keys of %s cannot be evaluated, so its instances cannot be matched to the state.", name), true
 	case b.in.unmoved != "":

@@ -165,6 +165,9 @@ func (c *Carrier) orKnown(m *facts.Module, list *term.Term, readers Readers) *Vi
 // keyedBy returns the view that a loop makes of a list, or nil if a key is not known at plan time.
 func keyedBy(m *facts.Module, list *term.Term, l row.Loop) *View {
 	v := &View{Map: l.Term(), Keys: row.Loop{Iterator: l.Iterator, In: l.In, Value: l.Key}.Term(), Known: map[*eval.Scope][]addr.Key{}}
+	if l.Key == row.Element && m.IsList(l.In) {
+		v.Keys = l.In
+	}
 	v.byID = l.In == list && l.Key == row.Element && m.HoldsIDs(list)
 	if !list.IsShared() {
 		return nil

@@ -189,6 +189,8 @@ func identifies(d *Decision, r *loop.Read) bool {
 		own = words.MeaningOf(use.Field)
 	}
 	switch {
+	case separate && words.Counts(words.NameOf(d.Count.Size), list):
+		return true
 	case r.Wraps && separate && (words.IsPlacement(use.Argument) || words.IsPlacement(list)):
 		return false
 	case separate && words.Related(words.NameOf(d.Count.Size), list):

@@ -73,7 +73,10 @@ func (r *Rows) By() string {
 // carried returns rows for a list whose own elements are no keys, by the keys of what they belong to.
 func (g *group) carried(list *shape.List) *Rows {
 	own := g.keyed(list).Chosen
-	if g.choice.IsSet() || list.Lone != nil || !awaitsApply(own) || !g.canBecomeMap(list) {
+	if g.choice.IsSet() || list.Lone != nil || !awaitsApply(own) {
+		return nil
+	}
+	if g.hindrance = g.keepsList(list); g.hindrance != "" {
 		return nil
 	}
 	v := g.carrier.View(g.module.Module, list.Written, g.readsOnlyByRow(list.Written))
@@ -93,8 +96,9 @@ func (g *group) carried(list *shape.List) *Rows {
 	}
 	// A separate number must be the list's length, which pairing the instances with their keys shows.
 	carried := &shape.List{Term: term.Call("keys", v.Map), Written: list.Written, Map: v.Map}
-	if g.needsOrder(list.Written) && (v.Keys != nil || !v.IsSorted()) {
+	if need := g.orderNeed(list.Written); need != "" && (v.Keys != nil || !v.IsSorted()) {
 		if v.Keys == nil {
+			g.hindrance = need
 			return nil
 		}
 		carried = &shape.List{Term: v.Keys, Written: list.Written}
@@ -134,11 +138,25 @@ func (g *group) isOwn(r *loop.Read, list *term.Term) bool {
 	return projected && r.Index == row.Position
 }
 
-// needsOrder reports that something depends on the order of the group's instances, which a map would not keep.
-func (g *group) needsOrder(list *term.Term) bool {
-	return g.readsOtherLists(list) || slices.ContainsFunc(g.members, func(d *Decision) bool {
-		return g.Positions != Pin && usesPositionAsData(d) || g.isReadInOrder(term.Block(d.Block.Addr))
-	})
+const (
+	readsAnotherList = "the block reads another list at the same position"
+	usesPosition     = "the block uses the position"
+)
+
+// orderNeed says what depends on the order of the group's instances, which a map would not keep. It returns "" if nothing does.
+func (g *group) orderNeed(list *term.Term) string {
+	if g.readsOtherLists(list) {
+		return readsAnotherList
+	}
+	for _, d := range g.members {
+		if g.Positions != Pin && usesPositionAsData(d) {
+			return usesPosition
+		}
+		if at := g.readerInOrder(term.Block(d.Block.Addr)); at != nil {
+			return "the order of the instances is read (" + loop.Where(at) + ")"
+		}
+	}
+	return ""
 }
 
 // readsOtherLists reports that a member takes an element by position from a list that will not have the keys.
@@ -170,20 +188,22 @@ func usesPositionAsData(d *Decision) bool {
 	return positions > len(d.Reads)
 }
 
-// isReadInOrder reports that a block or a local reaches a resource or a root's output as a list.
-func (g *group) isReadInOrder(name *term.Term) bool {
-	return slices.ContainsFunc(loop.Mentions(g.module.Module.Module, name), func(at loop.Site) bool {
+// readerInOrder returns an argument through which a block or a local reaches a resource or a root's output as a list, or nil.
+func (g *group) readerInOrder(name *term.Term) (reader *flow.Argument) {
+	for _, at := range loop.Mentions(g.module.Module.Module, name) {
 		switch local := at.Defines(); {
-		case !at.Place.TakesValue() || at.IsMeasured():
-			return false
+		case reader != nil || !at.Place.TakesValue() || at.IsMeasured():
 		case g.module.Definition(local) != nil:
-			return g.isReadInOrder(local)
+			reader = g.readerInOrder(local)
 		case at.Top.Type == "output":
-			return isOutputRead(g.module, at.Top.Labels[0])
-		default:
-			return !g.readsOnlyByRow(name)(at.Argument)
+			if isOutputRead(g.module, at.Top.Labels[0]) {
+				reader = at.Argument
+			}
+		case !g.readsOnlyByRow(name)(at.Argument):
+			reader = at.Argument
 		}
-	})
+	}
+	return reader
 }
 
 // isOutputRead reports an output of a root, or one that a known caller reads. Any other caller must change its input anyway.

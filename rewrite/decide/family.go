@@ -17,6 +17,8 @@ type group struct {
 	choice  key.Choice
 	// treats is what the members do where the position is data.
 	treats Positions
+	// hindrance says, in a clause, what kept a list of ids from becoming a map.
+	hindrance string
 	// earlier holds the family's groups that are decided already.
 	earlier []*group
 }

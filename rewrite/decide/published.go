@@ -167,24 +167,25 @@ func separateNumber(list *shape.List) addr.Finding {
 		WithNext("Make the input a map whose keys callers choose. If its elements are known at plan time, count by its length.")
 }
 
-// canBecomeMap reports that unknown callers can key a list as they like: their keys
-// decide the map's order, so nothing may depend on that, and a separate number must go.
-func (g *group) canBecomeMap(rows *shape.List) bool {
-	if !g.module.Open {
-		return true
-	}
-	list := rows.Written
-	// Data sources alone have no state to shift, so they are not worth a changed input.
-	hasState := slices.ContainsFunc(g.members, func(d *Decision) bool { return d.Block.Addr.HasState() })
-	if !hasState || g.readsOtherLists(list) || slices.ContainsFunc(g.members, usesPositionAsData) {
-		return false
-	}
-	if rows.Limit == nil {
-		return true
-	}
-	// Any other limit would choose among the keys by their order.
+// keepsList says why unknown callers cannot key a list as they like, or returns "". Their keys
+// decide the map's order, so the group may not depend on that, and a separate number must go.
+func (g *group) keepsList(rows *shape.List) string {
 	number := g.module.Resolve(g.lead().Count.Number())
-	return number.Is(term.OpVariable) && g.onlyCounts(number, list)
+	switch {
+	case !g.module.Open:
+		return ""
+	case !slices.ContainsFunc(g.members, func(d *Decision) bool { return d.Block.Addr.HasState() }):
+		return "callers would change their input for a data source, which has no state to shift"
+	case g.readsOtherLists(rows.Written):
+		return readsAnotherList
+	case slices.ContainsFunc(g.members, usesPositionAsData):
+		return usesPosition
+	case rows.Limit != nil && (!number.Is(term.OpVariable) || !g.onlyCounts(number, rows.Written)):
+		// Any other limit would choose among the keys by their order.
+		return "its number is computed, or has other uses"
+	default:
+		return ""
+	}
 }
 
 // onlyCounts reports a name that is read only as the number in the counts of a list's loops, directly or as the whole of a local.

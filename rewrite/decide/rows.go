@@ -59,6 +59,9 @@ func (g *group) chooseRows() {
 			refusal, first = reason, false
 		}
 	}
+	if g.hindrance != "" && refusal.Code == addr.UnknownUntilApply {
+		refusal.Message += " It is not made a map, since " + g.hindrance + "."
+	}
 	for _, d := range g.members {
 		d.Reason = cmp.Or(d.Reason, refusal)
 	}

@@ -99,6 +99,10 @@ func (t *treatment) place(at loop.Site, p pinned) *term.Term {
 	if table.Noun == "" {
 		table.Noun = rows.Iterator
 	}
+	// The lines are for combinations, and not for the elements of one list.
+	if table.OfBlock = rows.Made != nil; table.OfBlock {
+		table.Noun = words.OfBlock(t.lead().Block.Addr, false)
+	}
 	// A block is often named after its list.
 	if strings.Contains(table.Prefix, table.Noun) {
 		table.Prefix = ""

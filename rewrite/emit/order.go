@@ -101,12 +101,17 @@ func (m *module) isReadAgain(d *decide.Decision) bool {
 	return m.isOrdered(d) || (&block{Decision: d}).bodies().Has(isTable)
 }
 
-// withCuts returns a term with its local in place of each cut list inside it.
+// withCuts returns a term with its local in place of each list inside it that is cut, flattened or joined.
 func (m *module) withCuts(t *term.Term) *term.Term {
 	return t.MapArgs(func(arg *term.Term) *term.Term {
 		if arg.Function() == "slice" {
 			if cut, ok := m.cuts.Get(arg); ok {
 				return cut
+			}
+		}
+		if arg.Function() == "flatten" || arg.Function() == "concat" {
+			if local, ok := m.locals.Get(arg); ok {
+				return local
 			}
 		}
 		return m.withCuts(arg)

@@ -73,8 +73,8 @@ func (r *record) withParallel() *Key {
 // isScope reports what a name is unique within: a DNS record's type and, for unknown callers, a region.
 // Any other type may be a setting, and one that is changed in place must stay out of the key.
 func (r *record) isScope(f *field) bool {
-	argument := f.beside.Label()
-	isRecordType := words.Last(argument) == "type" && words.Has(words.Noun(f.beside.Owner.Addr), "record", "dns")
+	argument, block := f.beside.Name(), f.beside.Owner.Addr
+	isRecordType := words.Last(argument) == "type" && words.Has(block.Type+" "+block.Name+" "+nameOf(r.List), "record", "dns")
 	return isRecordType || r.Module.Open && argument == "region"
 }
 

@@ -32,6 +32,8 @@ type Table struct {
 	// The table's name is Prefix, then the noun for one element of the list, then what it Holds, such as "numbers".
 	// Noun is for where the list has no name.
 	Prefix, Noun, Holds string
+	// OfBlock reports a Noun that is a block's, and that the name of a list must not replace.
+	OfBlock bool
 	// Numbers tells a table of numbers from one of picks. Feeds is an argument that is made from it, or "".
 	Numbers bool
 	Feeds   string
@@ -100,17 +102,22 @@ func first(names []*term.Term, test func(*term.Term) bool) *term.Term {
 
 func (p placer) define(kind change.Kind, m *facts.Module, beside string, value *term.Term) *change.Definition {
 	noun := p.Noun
-	if beside != "" && words.NameOf(p.Lists[0]) == beside {
+	if p.isOf(beside) {
 		noun = words.Element(beside)
 	}
 	name := p.Prefix + noun + "_" + strings.TrimPrefix(p.Holds, noun+"_")
 	return &change.Definition{Kind: kind, Module: m, Name: name, Comment: p.advice(kind, m, beside), Beside: beside, Type: p.Type, Value: value}
 }
 
+// isOf reports that the table has a line for each element of the list with a name.
+func (p placer) isOf(list string) bool {
+	return list != "" && !p.OfBlock && words.NameOf(p.Lists[0]) == list
+}
+
 // advice says what the table is for, and what to give a new element.
 func (p placer) advice(kind change.Kind, m *facts.Module, beside string) string {
 	each := "each " + words.Last(p.Noun)
-	if kind == change.Input && words.NameOf(p.Lists[0]) == beside {
+	if kind == change.Input && p.isOf(beside) {
 		each += " in " + term.Variable(beside).String()
 	}
 	what, then := "The "+strings.ReplaceAll(words.Singular(p.Holds), "_", " ")+" of "+each, "Add a line for a new one."

@@ -76,7 +76,7 @@ func (r *Reader) product(factors []*Count) *Count {
 	c := made(size, factors, nil)
 	c.factors = factors
 	if lists := listsOf(c); lists != nil && len(c.Measured) > 0 && !slices.ContainsFunc(factors, r.mayBeSwitch) {
-		c.Lists = func(reads []Read) []*List { return []*List{nest{r, lists}.list(reads)} }
+		c.Lists = nest{r, lists}.candidates
 	}
 	return c
 }
@@ -159,6 +159,21 @@ func (n nest) stride(read Read) (level int, inner []*term.Term) {
 	}), d.inner
 }
 
+// candidates returns the combinations, unless a number in them is the position in another list, and so no key.
+func (n nest) candidates(reads []Read) []*List {
+	picksByNumber := func(read Read) bool {
+		level, _ := n.stride(read)
+		return level >= 0 && standsForNumber(n.lists[level])
+	}
+	if slices.ContainsFunc(reads, picksByNumber) {
+		return nil
+	}
+	return []*List{n.list(reads)}
+}
+
+// standsForNumber reports a list that listsOf has made.
+func standsForNumber(list *term.Term) bool { return !list.IsWritten() && list.Function() == "range" }
+
 func (n nest) list(reads []Read) *List {
 	// A list that is never read loops outside one that changes with every position.
 	const unread = 1
@@ -184,7 +199,7 @@ func (n nest) list(reads []Read) *List {
 	for i, list := range n.lists {
 		part := n.inReadOrder(list, nil)
 		field := part.Noun()
-		if part.Numbers = !list.IsWritten() && list.Function() == "range"; part.Numbers {
+		if part.Numbers = standsForNumber(list); part.Numbers {
 			field = "number"
 		}
 		if feeds[list] != "" && part.Map == nil {
@@ -213,7 +228,11 @@ func (c *Count) LoopsAlike(a, b []Read) bool {
 	if len(c.factors) == 0 || c.Lists == nil {
 		return true
 	}
-	both := c.Lists(slices.Concat(a, b))[0].Made
+	lists := c.Lists(slices.Concat(a, b))
+	if lists == nil {
+		return true
+	}
+	both := lists[0].Made
 	return !slices.ContainsFunc([][]Read{a, b}, func(reads []Read) bool {
 		alone := c.Lists(reads)[0].Made
 		return slices.ContainsFunc(reads, func(read Read) bool {

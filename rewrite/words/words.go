@@ -187,6 +187,12 @@ func DescribesIDs(description string) bool {
 	return IsID(strings.ToLower(strings.ReplaceAll(subject, "'", "")))
 }
 
+// Counts reports a number that is named after the whole of a list, as subnet_count is after subnet_ids, and web_count is not after web_subnet_ids.
+func Counts(number, list string) bool {
+	counted, element := Element(Counted(number)), Element(list)
+	return counted != "" && (counted == element || counted+"_id" == element || counted+"_arn" == element)
+}
+
 // Related reports that a number and a list are named after one thing, as host_count and hostnames are.
 func Related(number, list string) bool {
 	return slices.ContainsFunc(Split(Counted(number)), func(word string) bool {

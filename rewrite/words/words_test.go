@@ -118,3 +118,12 @@ func TestDescribesIDs(t *testing.T) {
 func TestKeyOf(t *testing.T) {
 	want(t, func(fields string) string { return KeyOf(strings.Split(fields, ",")) }, "name,type -> name:type", "1.cidr -> cidr", "0,1 ->")
 }
+
+func TestCounts(t *testing.T) {
+	counts := func(names string) bool {
+		number, list, _ := strings.Cut(names, " ")
+		return Counts(number, list)
+	}
+	want(t, counts, "subnet_ids_count subnet_ids -> true", "number_of_subnets subnet_ids -> true", "policy_count policy_arns -> true",
+		"az_count azs -> true", "web_count web_subnet_ids -> false", "count subnets -> false")
+}
