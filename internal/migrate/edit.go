@@ -67,7 +67,12 @@ func (a *attempt) applyEdits() {
 		if len(texts) == 0 && a.converted[dir] == nil {
 			continue
 		}
-		e.modules[dir] = module.With(texts)
+		if e.modules[dir] = module.With(texts); s.open(dir) && a.converted[dir] != nil {
+			raised, path, text := s.withVersion(e.modules[dir])
+			if e.modules[dir] = raised; text != nil {
+				e.texts[module.File(path)] = text
+			}
+		}
 		for _, diag := range e.modules[dir].Diags.Errs() {
 			fail(dir, "The rewritten code does not load: %v", diag)
 		}

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,13 +12,17 @@ import (
 	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/patch"
 	"github.com/tfeach/tfeach/internal/readme"
+	"github.com/tfeach/tfeach/rewrite/emit"
 )
 
 // interfaces returns how the inputs and outputs of each module change, by its path in the repository.
 func (a *attempt) interfaces() map[string]*readme.Module {
 	changed := map[string]*readme.Module{}
-	for dir, i := range a.edited.Interfaces {
-		changed[a.survey.run.rel(dir)] = readme.Compare(a.survey.code.load(dir), a.edited.code.load(dir), i.Maps)
+	for dir, after := range a.edited.modules {
+		before, i := a.survey.code.load(dir), a.edited.Interfaces[dir]
+		if i != nil || before.RequiredVersion() != after.RequiredVersion() {
+			changed[a.survey.run.rel(dir)] = readme.Compare(before, after, cmp.Or(i, &emit.Interface{}).Maps)
+		}
 	}
 	return changed
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/internal/moves"
@@ -80,7 +79,7 @@ type notice struct {
 	before, after *source.Module
 	// moved holds a row for each block that callers must move.
 	moved []string
-	// example is the address of the first such block that is in the module itself, or "".
+	// example is the address of the first such block with count that is in the module itself, or "".
 	example   string
 	protected bool
 	// needs holds what the new code, here and in the modules inside, asks of the engine.
@@ -117,7 +116,7 @@ func (a *attempt) notices() map[string]*notice {
 				continue
 			}
 			n.protected = n.protected || a.protection.verdicts[outcome.ID].Action == protect.Protect
-			if dir == outcome.ID.Dir {
+			if dir == outcome.ID.Dir && outcome.Block.Count != nil {
 				n.example = cmp.Or(n.example, outcome.ID.Block.String())
 			}
 			// The callers of a module do not read the notes of those inside it.
@@ -129,44 +128,22 @@ func (a *attempt) notices() map[string]*notice {
 	return notices
 }
 
-// featuresOf returns which of the features that a conversion writes are in a module.
-func featuresOf(m *source.Module) []source.Feature {
-	features := []source.Feature{source.ResourceForEach}
-	if slices.ContainsFunc(m.Blocks, func(b *source.Block) bool { return b.Addr.Mode == addr.Call && b.ForEach != nil }) {
-		features = append(features, source.ModuleForEach)
-	}
-	if len(m.Moved) > 0 {
-		features = append(features, source.MovedBlocks)
-	}
-	for _, file := range m.Files {
-		if file.Test {
-			continue
-		}
-		hcltree.Visit(file.Body, func(node hclsyntax.Node) {
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "try" {
-				features = append(features, source.Try)
-			}
-		})
-	}
-	return features
-}
-
-// engineNote names the version that the new code needs, if required_version admits an older one.
+// engineNote names the version that the new code needs, if required_version admitted an older one.
 func (n notice) engineNote() string {
 	if len(n.needs) == 0 {
 		return ""
 	}
 	newest := slices.MaxFunc(n.needs, source.Feature.Compare)
-	if n.after.Requires(newest) {
+	if n.before.Requires(newest) {
 		return ""
 	}
-	return fmt.Sprintf("\nThe module now needs Terraform %s or later, and the `moved` blocks in your root need %s.\n", newest, source.MovedBlocks)
+	return fmt.Sprintf("\nThe module now needs Terraform %s or later.\n", newest)
 }
 
 func (n notice) String() string {
 	var text strings.Builder
 	text.WriteString("## From `count` to `for_each`\n\n")
-	text.WriteString("This is a breaking change. Instances now have keys in place of indexes, so adding or removing one no longer replaces the others.\n")
+	text.WriteString("This is a breaking change. The instances below now have keys in place of indexes, so they keep their addresses when a list is edited.\n")
 	text.WriteString(n.engineNote())
 	table := func(head string, rows []string) {
 		if len(rows) > 0 {
@@ -187,7 +164,7 @@ func (n notice) String() string {
 		fmt.Fprintf(&text, "\nIn a map, the key is a name of your choice, and the values may still be unknown until apply.\n\n"+
 			"```hcl\n# Before\n%[1]s = [a, b]\n\n# After\n%[1]s = { first = a, second = b }\n```\n", slices.Min(n.Maps))
 	}
-	if len(n.Maps) > 0 && len(n.after.Outputs) > 0 {
+	if len(n.Maps) > 0 && n.listsByKey() {
 		text.WriteString("\nAn output that lists such elements has them in the order of their names. If you read it by index, choose names that sort as your list did.\n")
 	}
 	if len(n.Added) > 0 {
@@ -202,15 +179,43 @@ func (n notice) String() string {
 	return text.String()
 }
 
+// listsByKey reports an output that has come to read a map's values.
+func (n notice) listsByKey() bool {
+	takesValues := func(output *source.Output) (found bool) {
+		if output == nil {
+			return false
+		}
+		hcltree.Visit(output.Value, func(node hclsyntax.Node) {
+			call, ok := node.(*hclsyntax.FunctionCallExpr)
+			found = found || ok && call.Name == "values"
+		})
+		return found
+	}
+	for name, output := range n.after.Outputs {
+		if takesValues(output) && !takesValues(n.before.Outputs[name]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n notice) steps() string {
 	steps := "\n### Steps\n\nIn each root that calls the module, raise its version, change nothing else, and run:\n"
 	if len(n.Maps) > 0 {
 		steps = "\n### Steps\n\nIn each root that calls the module, raise its version, change only the inputs above, and run:\n"
 	}
-	steps += "\n```sh\nterraform init -upgrade\ntfeach moves --write\ntfeach verify\n```\n\n" +
-		"`tfeach moves` writes a `moved` block for each instance in your state, from its index to its key. Without tfeach, write them by hand:\n\n" +
-		fmt.Sprintf("```hcl\nmoved {\n  from = module.NAME.%[1]s[0]\n  to   = module.NAME.%[1]s[\"KEY\"]\n}\n```\n\n", cmp.Or(n.example, "ADDRESS")) +
-		"Apply when the plan shows only moves.\n\n"
+	old := "module.NAME." + cmp.Or(n.example, "ADDRESS") + "[0]"
+	keyed := strings.TrimSuffix(old, "0]") + `"KEY"]`
+	if n.after.Allows(source.MovedBlocks) {
+		steps += "\n```sh\nterraform init -upgrade\ntfeach moves --write\ntfeach verify\n```\n\n" +
+			"`tfeach moves` (github.com/tfeach/tfeach) writes a `moved` block for each instance in your state. You can also write them by hand:\n\n" +
+			"```hcl\nmoved {\n  from = " + old + "\n  to   = " + keyed + "\n}\n```\n\n" +
+			"Apply when the plan shows only moves. Before Terraform 1.1, use `terraform state mv`, for which `--moves state-mv` writes a script.\n\n"
+	} else {
+		steps += "\n```sh\nterraform init -upgrade\ntfeach moves --moves state-mv --write\n```\n\n" +
+			"`tfeach moves` (github.com/tfeach/tfeach) writes a script that moves each instance in your state. Run it, or make the moves by hand:\n\n" +
+			"```sh\nterraform state mv '" + old + "' '" + keyed + "'\n```\n\nThe plan should then show no changes.\n\n"
+	}
 	if !n.protected {
 		return steps + "Read that plan with care: it destroys any instance that lacks a move.\n"
 	}

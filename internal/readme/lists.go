@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tfeach/tfeach/internal/patch"
 )
@@ -25,7 +27,20 @@ func Lists(src []byte, m *Module) []patch.Edit {
 			outputs = append(outputs, l)
 		}
 	}
-	return append(m.inputs.edits(text, inputs), m.outputs.edits(text, outputs)...)
+	return slices.Concat(m.inputs.edits(text, inputs), m.outputs.edits(text, outputs), m.versionEdits(lines))
+}
+
+// requirement matches the start of the row, or of the item, that gives the version of Terraform.
+var requirement = regexp.MustCompile(`^(\||-) +(<a [^>]*></a> ?\[terraform\]\([^)]*\)|terraform) +(\| +|\()`)
+
+func (m *Module) versionEdits(lines []line) (edits []patch.Edit) {
+	for _, l := range lines {
+		lead := requirement.FindString(l.text)
+		if lead != "" && m.oldVersion != m.newVersion && strings.TrimRight(l.text[len(lead):], " |)") == m.oldVersion {
+			edits = append(edits, patch.Edit{Start: l.start + len(lead), End: l.start + len(lead) + len(m.oldVersion), Text: m.newVersion})
+		}
+	}
+	return edits
 }
 
 func anyItem(item) bool { return true }

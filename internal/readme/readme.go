@@ -23,6 +23,8 @@ type Module struct {
 	inputs, outputs revision
 	// maps holds the inputs that were lists.
 	maps []string
+	// oldVersion and newVersion are its required_version.
+	oldVersion, newVersion string
 }
 
 // revision holds the inputs, or the outputs, by name.
@@ -44,6 +46,8 @@ func Compare(before, after *source.Module, maps []string) *Module {
 		inputs:  revision{declared(before, "variable"), declared(after, "variable")},
 		outputs: revision{declared(before, "output"), declared(after, "output")},
 		maps:    maps,
+
+		oldVersion: before.RequiredVersion(), newVersion: after.RequiredVersion(),
 	}
 }
 

@@ -328,3 +328,11 @@ func FuzzParseModule(f *testing.F) {
 		}
 	})
 }
+
+func TestRaise(t *testing.T) {
+	for constraint, want := range map[string]string{
+		">= 0.12": ">= 0.12.20", ">0.11.7, < 2": ">= 0.12.20, < 2", "~> 0.12.0": "~> 0.12.20", "~> 0.11": "~> 0.11, >= 0.12.20", "< 2": "< 2, >= 0.12.20",
+	} {
+		equal(t, constraint, Try.Raise(constraint), want)
+	}
+}

@@ -32,7 +32,7 @@ func (m *Module) Allows(feature Feature) bool {
 	}
 	allowed, known := m.allowed.Load(feature)
 	if !known {
-		allowed = admits(strings.Join(m.requiredVersions, ","), feature, func(v *version.Version) bool { return !v.LessThan(feature.first()) })
+		allowed = admits(m.RequiredVersion(), feature, func(v *version.Version) bool { return !v.LessThan(feature.first()) })
 		m.allowed.Store(feature, allowed)
 	}
 	return allowed == true
@@ -40,7 +40,7 @@ func (m *Module) Allows(feature Feature) bool {
 
 // Requires reports whether every version that required_version admits has the feature.
 func (m *Module) Requires(feature Feature) bool {
-	return !admits(strings.Join(m.requiredVersions, ","), "0.0.0", func(v *version.Version) bool { return v.LessThan(feature.first()) })
+	return !admits(m.RequiredVersion(), "0.0.0", func(v *version.Version) bool { return v.LessThan(feature.first()) })
 }
 
 // Compare orders features by the version that brought them.
@@ -67,3 +67,20 @@ func admits(required string, lowest Feature, inRange func(*version.Version) bool
 	}
 	return slices.ContainsFunc(candidates, func(v *version.Version) bool { return inRange(v) && constraints.Check(v) })
 }
+
+var lowerBound = regexp.MustCompile(`(>=?|~>)\s*v?((\d+\.\d+\.)?[\d.]+)`)
+
+// Raise returns a constraint that admits no version before the feature's, and has the same upper bound.
+func (f Feature) Raise(constraint string) string {
+	switch bound := lowerBound.FindStringSubmatch(constraint); {
+	case bound != nil && bound[1] != "~>":
+		return strings.Replace(constraint, bound[0], ">= "+string(f), 1)
+	case bound != nil && bound[3] != "" && strings.HasPrefix(string(f), bound[3]):
+		return strings.Replace(constraint, bound[0], "~> "+string(f), 1)
+	default:
+		return constraint + ", >= " + string(f)
+	}
+}
+
+// RequiredVersion returns the module's constraints, joined.
+func (m *Module) RequiredVersion() string { return strings.Join(m.requiredVersions, ", ") }

@@ -6,6 +6,7 @@
 package change
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -62,7 +63,11 @@ type Setting struct {
 }
 
 // Set holds definitions by their placeholders. The zero Set is empty.
-type Set struct{ byBinder map[*term.Binder]*Definition }
+type Set struct {
+	byBinder map[*term.Binder]*Definition
+	// shared holds the placeholders that AddOnce has given out in each module, by all that makes their definitions the same.
+	shared map[*facts.Module]*term.Map[*term.Term]
+}
 
 // Add returns the placeholder for a definition. That of an output stands for its name, as in call[placeholder].
 func (s *Set) Add(d *Definition) *term.Term {
@@ -72,6 +77,22 @@ func (s *Set) Add(d *Definition) *term.Term {
 	binder := &term.Binder{Name: d.Name}
 	s.byBinder[binder], d.serial = d, len(s.byBinder)
 	return binder.Term()
+}
+
+// AddOnce is Add for an input that serves as well as an earlier one with the same meaning, name and values.
+func (s *Set) AddOnce(d *Definition, meaning *term.Term) *term.Term {
+	identity := []*term.Term{meaning, term.String(d.Name), term.String(d.Beside), d.Type, d.Value}
+	for _, argument := range d.Arguments {
+		identity = append(identity, term.String(argument.Call.In.Dir), term.Block(argument.Call.Addr), argument.Value)
+	}
+	for _, setting := range d.Settings {
+		identity = append(identity, term.String(setting.File), setting.Value)
+	}
+	if s.shared == nil {
+		s.shared = map[*facts.Module]*term.Map[*term.Term]{}
+	}
+	s.shared[d.Module] = cmp.Or(s.shared[d.Module], &term.Map[*term.Term]{})
+	return s.shared[d.Module].Once(term.Tuple(identity...), func() *term.Term { return s.Add(d) })
 }
 
 // Of returns the definition that a term is the placeholder of, or nil.

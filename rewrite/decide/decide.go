@@ -131,7 +131,7 @@ func Decide(program *loop.Program, policy Policy) *Decisions {
 			dc.decide(program)
 		}
 		leave := dc.reordered()
-		if len(leave) == 0 {
+		if maps.Copy(leave, dc.unsolved()); len(leave) == 0 {
 			return dc.Decisions
 		}
 		maps.Copy(leave, policy.Leave)

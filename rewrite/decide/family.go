@@ -19,6 +19,8 @@ type group struct {
 	treats Positions
 	// hindrance says, in a clause, what kept a list of ids from becoming a map.
 	hindrance string
+	// familySize counts the loops of all the family's groups.
+	familySize int
 	// earlier holds the family's groups that are decided already.
 	earlier []*group
 }
@@ -63,7 +65,7 @@ func (dc *decider) groupsOf(f *loop.Family) (groups []*group) {
 			return agrees && f.Module.Same(first.Count.Size, l.Count.Size) && l.Count.LoopsAlike(g.reads(), l.SharedReads())
 		})
 		if i < 0 {
-			i, groups = len(groups), append(groups, &group{decider: dc, module: f.Module})
+			i, groups = len(groups), append(groups, &group{decider: dc, module: f.Module, familySize: len(f.Loops)})
 		}
 		if groups[i].members = append(groups[i].members, &Decision{Loop: l, RestsOn: l.Count.Measured}); choice.IsSet() {
 			groups[i].choice = choice
@@ -74,7 +76,7 @@ func (dc *decider) groupsOf(f *loop.Family) (groups []*group) {
 
 // finish takes a loop that has keys through the remaining steps, and gives the first reason to leave it.
 func (g *group) finish(d *Decision) addr.Finding {
-	for _, step := range []func(*Decision) addr.Finding{g.checkLeader, g.checkTwin, g.checkIndexKeys, g.checkSecrecy, g.treatUses, g.checkGain, checkMentions, g.rewriteAddresses, checkVersion} {
+	for _, step := range []func(*Decision) addr.Finding{g.checkLeader, g.checkTwin, g.checkIndexKeys, g.checkAlike, g.checkSecrecy, g.treatUses, g.checkGain, checkMentions, g.rewriteAddresses, checkVersion} {
 		if reason := step(d); reason.Code != "" {
 			return reason
 		}

@@ -47,7 +47,7 @@ func (dc *decider) reordered() map[*source.Block]addr.Finding {
 	return reasons
 }
 
-// inModule is an input, a local or a block of a module.
+// inModule is an input, a local, a block or, as an OpAttr, an output of a module.
 type inModule struct {
 	dir  string
 	op   term.Op
@@ -68,13 +68,21 @@ func (o orders) dependent(m *loop.Module, list *term.Term) *flow.Argument {
 	if list.Is(term.OpBlock) {
 		name.name = list.Block.String()
 	}
-	if _, known := o.found[name]; !known {
-		o.found[name] = nil
+	return o.once(name, func() (found *flow.Argument) {
 		for _, at := range loop.Mentions(m.Module.Module, list) {
-			if o.found[name] == nil && at.Place.TakesValue() && !o.becomesKeyed(m, at) {
-				o.found[name] = o.follow(m, at)
+			if found == nil && at.Place.TakesValue() && !o.becomesKeyed(m, at) {
+				found = o.follow(m, at)
 			}
 		}
+		return found
+	})
+}
+
+// once keeps what is found for a name. An output that is passed back to its own module ends here.
+func (o orders) once(name inModule, find func() *flow.Argument) *flow.Argument {
+	if _, known := o.found[name]; !known {
+		o.found[name] = nil
+		o.found[name] = find()
 	}
 	return o.found[name]
 }
@@ -90,7 +98,7 @@ func (o orders) becomesKeyed(m *loop.Module, at loop.Site) bool {
 }
 
 // follow goes outwards from a mention of a list, until its order is used, is lost, or passes to another name.
-// A resource that is given a whole list nearly always takes it as a set, and an output says that it follows the keys.
+// A resource that is given a whole list nearly always takes it as a set.
 func (o orders) follow(m *loop.Module, at loop.Site) *flow.Argument {
 	for ; at.Around != nil; at = *at.Around {
 		switch {
@@ -102,6 +110,10 @@ func (o orders) follow(m *loop.Module, at loop.Site) *flow.Argument {
 	}
 	if local := at.Defines(); local != nil {
 		return o.dependent(m, local)
+	}
+	if at.Top.Type == "output" {
+		name := inModule{m.Dir, term.OpAttr, at.Top.Labels[0]}
+		return o.once(name, func() *flow.Argument { return o.inCallers(m, name.name) })
 	}
 	if at.Owner == nil || at.Owner.Addr.Mode != addr.Call {
 		return nil
@@ -115,6 +127,30 @@ func (o orders) follow(m *loop.Module, at loop.Site) *flow.Argument {
 	default:
 		return o.dependent(o.Program.Module(callee.Dir), term.Variable(at.Attr.Name))
 	}
+}
+
+// inCallers follows an output into the modules that read it. Other callers learn from the upgrade notes that it follows the keys.
+func (o orders) inCallers(m *loop.Module, output string) *flow.Argument {
+	for _, call := range m.Callers {
+		caller := o.Program.Module(call.In.Dir)
+		if caller == nil {
+			continue
+		}
+		for _, at := range loop.Mentions(call.In, term.Block(call.Addr)) {
+			if loop.OutputAt(at) != output {
+				continue
+			}
+			for at.IsBaseOf(term.OpIndex) {
+				at = *at.Around
+			}
+			if !o.becomesKeyed(caller, *at.Around) {
+				if dependent := o.follow(caller, *at.Around); dependent != nil {
+					return dependent
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // usesOrder reports a list from which something is taken by position, or whose order goes into a text.

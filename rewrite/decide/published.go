@@ -120,7 +120,7 @@ func (g *group) checkTwin(d *Decision) addr.Finding {
 // checkIndexKeys leaves a for_each that a published module keys by position. Authors write that for
 // elements which callers learn only at apply, and of all fields only a name is seldom one of those.
 func (g *group) checkIndexKeys(d *Decision) addr.Finding {
-	byPosition := d.ForEach != nil && d.ForEach.Old == row.Position && d.ForEach.Leader == nil
+	byPosition := d.ForEach != nil && !d.IsBroken() && d.ForEach.Leader == nil
 	if !byPosition || g.choice.IsSet() || !g.module.IsOpenTo(d.Rows.Term) || d.Rows.Carried || d.Rows.Chosen.IsName {
 		return addr.Finding{}
 	}

@@ -99,6 +99,9 @@ func (t *treatment) place(at loop.Site, p pinned) *term.Term {
 	if table.Noun == "" {
 		table.Noun = rows.Iterator
 	}
+	if rows.IsPlain() && t.filter() == nil && t.module.VariableOf(rows.Term) != nil {
+		table.Key = rows.Key
+	}
 	// The lines are for combinations, and not for the elements of one list.
 	if table.OfBlock = rows.Made != nil; table.OfBlock {
 		table.Noun = words.OfBlock(t.lead().Block.Addr, false)

@@ -59,7 +59,7 @@ type Key struct {
 	SeemsString bool
 	// Names reports that two equal elements would be one object, so that nothing is lost by taking them as one.
 	Names bool
-	// IsName reports that it starts with a name, which people choose.
+	// IsName reports that it starts with the name of the object, which people choose.
 	IsName bool
 }
 

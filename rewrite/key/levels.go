@@ -76,6 +76,10 @@ func (r *record) findLevels() {
 		return
 	}
 	innermost := loops[len(loops)-1]
+	// People put brackets around the one element, for flatten to take off.
+	if innermost.Value.Is(term.OpTuple) && len(innermost.Value.Args) == 1 {
+		innermost.Value = innermost.Value.Args[0]
+	}
 	if r.turn = r.turnOf(innermost); r.turn != nil {
 		loops = loops[:len(loops)-1]
 	}

@@ -38,6 +38,10 @@ type field struct {
 	binds bool
 	// inName reports that such a name is made from the field, and from nothing else that differs between instances.
 	inName bool
+	// isOwnName reports that this is the name of the block's own object, and not of something that it refers to, as api_name would be.
+	isOwnName bool
+	// isUsed reports that some block reads it, and isGiven that an argument is made of it as it is.
+	isUsed, isGiven bool
 	// assigned reports that the field is, or is given to, what a provider usually assigns.
 	assigned bool
 	// computed reports that the code shows it to be an attribute which a provider assigns.
@@ -199,6 +203,7 @@ func (r *record) addUses(uses []loop.FieldUse, whole *field, ty cty.Type) (usedW
 			f := r.field(use.Field)
 			required[f] = required[f] || !use.Optional
 			f.plain = f.plain || ty.IsMapType() && ty.ElementType().IsPrimitiveType()
+			f.nested = f.nested || untyped && use.Inner
 			f.addUse(use)
 		}
 	}
@@ -218,6 +223,8 @@ func (f *field) addUse(use loop.FieldUse) {
 	f.isName = f.isName || use.Exact && use.Argument == "name"
 	f.binds = f.binds || use.Exact && isBindingName(use.Argument)
 	f.inName = f.inName || use.Only && words.MeaningOf(use.Argument).Role == words.Naming
+	f.isOwnName = f.isOwnName || use.OwnID || use.Only && words.MeaningOf(use.Argument).Role == words.Naming && words.IsPlainWord(use.Argument)
+	f.isUsed, f.isGiven = true, f.isGiven || use.Alone
 	isID := words.IsID(use.Argument) || use.Argument == "id"
 	f.assigned = f.assigned || use.Exact && isID && f.Role != words.Naming
 	switch argument := words.MeaningOf(use.Argument); {

@@ -25,7 +25,7 @@ type test func(*record, *field) bool
 var rules = []rule{
 	{isWhole, nil, "Each element is unique."},
 	{all(isUnseen, isNameOrPosition), nil, byNameOrPosition},
-	{all(isRequired, hasRole(words.Naming), isCompact), either(isKind, isGranted), "It names an element."},
+	{all(isRequired, hasRole(words.Naming), isCompact), either(isKind, isLinked), "It names an element."},
 	{isNameOrDefault, isKind, "It names an element, and only one can have the default name."},
 	{all(inNetworkRule, isRequired, isPeer), isRulePart, "A network rule is known by its source, protocol and ports."},
 	{all(inNetworkRule, isRulePart), isRulePart, "A network rule is known by its type, protocol and ports."},
@@ -34,7 +34,7 @@ var rules = []rule{
 	{all(isRequired, hasRole(words.Naming, words.Identifying)), nil, "It identifies an element."},
 	{all(isRequired, isSeen), nil, "It is unique, and no better field is."},
 	{isNameOrPosition, nil, byNameOrPosition},
-	{all(isUnseen, mayIdentify), mayIdentify, "It joins the fields that can tell elements apart, whatever callers pass."},
+	{all(isUnseen, mayIdentify, either(isRequired, isUnconditional)), mayIdentify, "It joins the fields that can tell elements apart, whatever callers pass."},
 }
 
 const byNameOrPosition = "It names an element. One without a name is still known by its position."
@@ -98,6 +98,9 @@ func isSeen(r *record, f *field) bool { return !r.isBlind() || len(r.levels) > 0
 
 func isUnseen(r *record, _ *field) bool { return r.isBlind() }
 
+// isUnconditional leaves out a field that the module reads only under a condition, which callers may well omit.
+func isUnconditional(_ *record, f *field) bool { return f.isGiven || !f.isUsed }
+
 func isSeenText(r *record, f *field) bool { return isSeen(r, f) && !f.nonString }
 
 // isNameOrPosition reports a name for which the module itself takes the position where it is missing.
@@ -117,10 +120,10 @@ func isKind(r *record, f *field) bool {
 	return !f.list && (scopes || f.name() == "record_type" || f.name() == "type" && !isSettingType(r, f))
 }
 
-// isSettingType reports a type that callers may omit. That is a setting, unless the element is a DNS record.
+// isSettingType reports a type that callers may omit, or of an object with a name of its own. That is a setting, unless the element is a DNS record.
 func isSettingType(r *record, f *field) bool {
 	isDNS := words.Has(nameOf(r.List), "record", "dns") || r.byName["ttl"] != nil || r.byName["records"] != nil
-	return r.Module.Open && f.isOptional() && !isDNS
+	return r.Module.Open && (f.isOptional() || r.hasOwnName()) && !isDNS
 }
 
 // isBinding reports what one user, host or range can have several of.
@@ -132,10 +135,25 @@ func isBindingName(name string) bool {
 	return slices.Contains([]string{"role", "group", "team", "permission", "policy", "protocol", "method"}, name)
 }
 
-// isGranted reports what unknown callers may give one name several of, where no block makes an object of that name.
-func isGranted(r *record, f *field) bool {
-	namesObject := slices.ContainsFunc(r.fields, func(other *field) bool { return other.Role == words.Naming && (other.inName || other.isName) })
-	return r.isBlind() && f.binds && isRequired(r, f) && !namesObject
+// isLinked reports another side of a link, such as the tag of an API or the role of a user. Where no block makes an object of
+// the element's name, one name can have several links, and no values at hand show otherwise.
+func isLinked(r *record, f *field) bool {
+	if !r.isBlind() && r.longest > 1 || !isRequired(r, f) || len(f.path) > 1 || r.hasOwnName() {
+		return false
+	}
+	holdsSetting := slices.ContainsFunc(words.Split(f.name()), func(word string) bool { return words.MeaningOf(word).Role == words.Setting })
+	refers := (f.Role == words.Naming || f.Role == words.Qualifying) && !holdsSetting
+	return f.binds || refers && !slices.ContainsFunc(r.fields, r.isName)
+}
+
+// isName reports a field that is the element's own name, and not that of something which it refers to.
+func (r *record) isName(f *field) bool {
+	return f.Role == words.Naming && (f == r.whole || f.isOwnName || f.isName || words.IsPlainWord(f.path[len(f.path)-1]))
+}
+
+// hasOwnName reports that a block makes an object whose name is a field, so that the provider refuses two alike.
+func (r *record) hasOwnName() bool {
+	return slices.ContainsFunc(r.fields, func(f *field) bool { return f.Role == words.Naming && (f.isOwnName || f.isName) })
 }
 
 // isUnseenPart reports another field that unknown callers may tell elements apart by, as the start and the end of a range do together.

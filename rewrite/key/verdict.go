@@ -98,7 +98,7 @@ func (r *record) try(fields []*field, why string) *Key {
 	}
 	// An element can be in two lists that are joined.
 	k.Names = names && r.Module.Expanded(r.List.Term).Function() != "concat"
-	if k.IsName = lead.Role == words.Naming; k.Works() {
+	if k.IsName = r.isName(lead); k.Works() {
 		k.Verdict = r.lasting(fields)
 	}
 	return k
@@ -116,7 +116,7 @@ func (r *record) lasting(fields []*field) addr.Finding {
 	if slices.ContainsFunc(r.levels, func(level []*field) bool { return len(level) == 0 }) {
 		return refusal(addr.NoKey, "%s is built in nested loops, and no field that can be in a key tells the turns of one apart.", r.name()).Verdict
 	}
-	if fields[0].Role == words.Naming {
+	if r.isName(fields[0]) {
 		return addr.Finding{}
 	}
 	// A caller may tell elements apart by just the field that cannot be in a key.

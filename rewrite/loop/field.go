@@ -19,6 +19,8 @@ type FieldUse struct {
 	Argument string
 	// Alone reports that the value is that argument, or a part of its text; Exact that it is all of it.
 	Alone, Exact bool
+	// Inner reports that only something inside the field is read.
+	Inner bool
 	// Only reports that nothing else in that argument differs between instances.
 	Only bool
 	// OwnID reports that it is the id that a resource is created with, as table_id is for a table. No provider assigns that.
@@ -59,7 +61,7 @@ func UseAt(at Site, each *term.Term) FieldUse {
 		each, at = at.Parent().Substitute(at.Term, each), *at.Around
 	}
 	_, steps := each.Path()
-	use := FieldUse{Field: append(steps, "")[0], Argument: at.Name(), Optional: !at.IsCertain()}
+	use := FieldUse{Field: append(steps, "")[0], Argument: at.Name(), Optional: !at.IsCertain(), Inner: len(steps) > 1}
 	if at.Around != nil && at.Parent().Args[0] == at.Term {
 		if field, fallback := FieldOr(at.Parent().Substitute(at.Term, each)); field != "" {
 			use.Field, use.Fallback, use.Optional, at = field, fallback, use.Optional || fallback != nil, *at.Around

@@ -38,6 +38,8 @@ type Table struct {
 	Numbers bool
 	Feeds   string
 	Type    *term.Term
+	// Key is the key of an element, for a table that has a line for each element of the first list. It is nil for any other.
+	Key *term.Term
 	// Fields names the parts of a key, where that is not the element itself.
 	Fields []string
 	// Lines holds the table of each module instance in which it is known.
@@ -204,7 +206,11 @@ func (p placer) input(m *facts.Module, list string) *term.Term {
 		}
 		d.Arguments = append(d.Arguments, change.Argument{Call: call, Value: value})
 	}
-	return p.set.Add(d)
+	if !p.Numbers || p.Prefix != "" || p.Key == nil || len(m.Within(p.Key)) > 0 {
+		return p.set.Add(d)
+	}
+	// Modules that are given one list need the same positions, and their caller one input for them all.
+	return p.set.AddOnce(d, p.Key)
 }
 
 // fileOf returns the variable file in which a table can stand beside a root's input, or "".
@@ -223,6 +229,9 @@ func (p placer) argument(caller *facts.Module, call *source.Block, list *term.Te
 	}
 	outer, agree := p, true
 	outer.Lists, outer.Lines = []*term.Term{list}, map[*eval.Scope][]Line{}
+	if caller.VariableOf(list) == nil {
+		outer.Key = nil
+	}
 	if list.Has((*term.Term).IsInstance) {
 		outer.Lists = append(outer.Lists, caller.Term(call.Repetition().Expr))
 	}

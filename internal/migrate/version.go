@@ -1,0 +1,59 @@
+package migrate
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfeach/tfeach/internal/addr"
+	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/patch"
+	"github.com/tfeach/tfeach/internal/source"
+)
+
+// This file keeps the required_version of a published module true, so that a caller whose engine is too old is told so.
+
+// featuresOf returns which of the features that a conversion writes are in a module.
+func featuresOf(m *source.Module) []source.Feature {
+	features := []source.Feature{source.ResourceForEach}
+	if slices.ContainsFunc(m.Blocks, func(b *source.Block) bool { return b.Addr.Mode == addr.Call && b.ForEach != nil }) {
+		features = append(features, source.ModuleForEach)
+	}
+	if len(m.Moved) > 0 {
+		features = append(features, source.MovedBlocks)
+	}
+	for _, file := range m.Files {
+		if file.Test {
+			continue
+		}
+		hcltree.Visit(file.Body, func(node hclsyntax.Node) {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "try" {
+				features = append(features, source.Try)
+			}
+		})
+	}
+	return features
+}
+
+// withVersion returns a converted module with a required_version that admits only engines which can run it, and the
+// new text of the file that has that. It returns the module itself where there is none, or it is not the module's own to edit.
+func (s *survey) withVersion(m *source.Module) (raised *source.Module, path string, text []byte) {
+	needed := slices.MaxFunc(featuresOf(m), source.Feature.Compare)
+	if m.Requires(needed) || !m.Allows(needed) {
+		return m, "", nil
+	}
+	for _, file := range m.Files {
+		if file.JSON || file.Test || file.Inactive || len(s.run.tree.Twins(file.Real)) > 1 || s.run.hidden(m.Dir, file.Path) {
+			continue
+		}
+		for _, block := range file.Body.Blocks {
+			if attr := block.Body.Attributes["required_version"]; block.Type == "terraform" && attr != nil {
+				at, constraint := attr.Expr.Range(), needed.Raise(source.LiteralString(attr))
+				// One edit cannot overlap.
+				text, _ = patch.Apply(file.Src, []patch.Edit{{Start: at.Start.Byte, End: at.End.Byte, Text: addr.Quote(constraint)}})
+				return m.With(map[string][]byte{file.Path: text}), file.Path, text
+			}
+		}
+	}
+	return m, "", nil
+}
