@@ -55,7 +55,7 @@ func (c *Carrier) local(m *facts.Module, local *term.Term, readers Readers) *Vie
 	}
 	return c.once(name{m, change.Local, local.Name}, func() *View {
 		v := c.View(m, definition, readers)
-		if v == nil || !v.Written {
+		if v == nil || !v.Written && !v.rebuilt {
 			return v
 		}
 		// A copy of what the user writes out would not follow their next edit.
@@ -63,6 +63,7 @@ func (c *Carrier) local(m *facts.Module, local *term.Term, readers Readers) *Vie
 			return nil
 		}
 		replaced := *v
+		replaced.rebuilt = false
 		replaced.Map = c.Changes.Add(&change.Definition{Module: m, Name: local.Name, Beside: local.Name, Replaces: true, Value: v.Map})
 		return &replaced
 	})

@@ -48,6 +48,8 @@ type View struct {
 	Described string
 	// Written reports elements that the user writes out. They are rewritten in place, so there are no Keys.
 	Written bool
+	// rebuilt reports a Map that repeats the user's own loop, and so should take its place.
+	rebuilt bool
 	// byID reports ids that are their own keys.
 	byID bool
 }
@@ -132,8 +134,34 @@ func (c *Carrier) build(m *facts.Module, list *term.Term, readers Readers) *View
 	case list.Function() == "concat":
 		return c.concat(m, list.Args, readers)
 	default:
-		return inOrder(m, list)
+		if v := inOrder(m, list); v != nil {
+			return v
+		}
+		return c.mapped(m, list, readers)
 	}
+}
+
+// mapped returns the view of [for x in LIST : VALUE], which is the same loop over the map of LIST.
+func (c *Carrier) mapped(m *facts.Module, list *term.Term, readers Readers) *View {
+	f, ok := list.AsFor()
+	// A counter would become the key, and a filter would drop some of the keys that are known.
+	if !ok || f.Key != nil || f.Counter != nil || f.If != nil {
+		return nil
+	}
+	base := c.View(m, f.In, readers)
+	if base == nil {
+		return nil
+	}
+	v := *base
+	if inner, isLoop := base.Map.AsFor(); isLoop {
+		inner.Value = f.Value.Substitute(f.Element.Term(), inner.Value)
+		f = inner
+	} else {
+		f.Counter, f.In = &term.Binder{Name: "key"}, base.Map
+		f.Key = f.Counter.Term()
+	}
+	v.Map, v.rebuilt = f.Term(), true
+	return &v
 }
 
 // orKnown returns the view of a list that stands beside others. If its elements are known at plan time, they are their own keys.

@@ -108,7 +108,7 @@ func (p placer) define(kind change.Kind, m *facts.Module, beside string, value *
 		noun = words.Element(beside)
 	}
 	name := p.Prefix + noun + "_" + strings.TrimPrefix(p.Holds, noun+"_")
-	return &change.Definition{Kind: kind, Module: m, Name: name, Comment: p.advice(kind, m, beside), Beside: beside, Type: p.Type, Value: value}
+	return &change.Definition{Kind: kind, Module: m, Name: name, Comment: p.advice(kind, m, noun, beside), Beside: beside, Type: p.Type, Value: value}
 }
 
 // isOf reports that the table has a line for each element of the list with a name.
@@ -117,8 +117,8 @@ func (p placer) isOf(list string) bool {
 }
 
 // advice says what the table is for, and what to give a new element.
-func (p placer) advice(kind change.Kind, m *facts.Module, beside string) string {
-	each := "each " + words.Last(p.Noun)
+func (p placer) advice(kind change.Kind, m *facts.Module, noun, beside string) string {
+	each := "each " + words.Last(noun)
 	if kind == change.Input && p.isOf(beside) {
 		each += " in " + term.Variable(beside).String()
 	}
