@@ -19,8 +19,8 @@ type group struct {
 	treats Positions
 	// hindrance says, in a clause, what kept a list of ids from becoming a map.
 	hindrance string
-	// familySize counts the loops of all the family's groups.
-	familySize int
+	// family holds the loops of this group, and of those that convert with it.
+	family *loop.Family
 	// earlier holds the family's groups that are decided already.
 	earlier []*group
 }
@@ -65,7 +65,7 @@ func (dc *decider) groupsOf(f *loop.Family) (groups []*group) {
 			return agrees && f.Module.Same(first.Count.Size, l.Count.Size) && l.Count.LoopsAlike(g.reads(), l.SharedReads())
 		})
 		if i < 0 {
-			i, groups = len(groups), append(groups, &group{decider: dc, module: f.Module, familySize: len(f.Loops)})
+			i, groups = len(groups), append(groups, &group{decider: dc, module: f.Module, family: f})
 		}
 		if groups[i].members = append(groups[i].members, &Decision{Loop: l, RestsOn: l.Count.Measured}); choice.IsSet() {
 			groups[i].choice = choice

@@ -57,6 +57,9 @@ func (g *group) checkGain(d *Decision) addr.Finding {
 	if !g.module.Open {
 		return addr.Finding{}
 	}
+	if !g.family.HasState() && d.ForEach == nil && !g.choice.IsSet() {
+		return finding(addr.PublishedModule, "A data source has no state to shift, and no resource takes its keys.").WithNext("To convert it all the same, choose a key with --key.")
+	}
 	if labels := g.shiftingIn(d); len(labels) > 0 && (g.treats == Live || d.ForEach != nil) {
 		return finding(addr.PositionDependent, "Callers would take a breaking release, and %s would still follow the position.", labels[0]).WithFix(addr.FixLive)
 	}

@@ -37,7 +37,7 @@ func (dc *decider) unsolved() map[*source.Block]addr.Finding {
 // checkAlike leaves a block whose instances are all alike, and are made from the whole of its list.
 // No element stands for one of them, and any edit changes them all.
 func (g *group) checkAlike(d *Decision) addr.Finding {
-	if len(d.Body) > 0 || g.familySize > 1 || g.choice.IsSet() || d.ForEach != nil {
+	if len(d.Body) > 0 || len(g.family.Loops) > 1 || g.choice.IsSet() || d.ForEach != nil {
 		return addr.Finding{}
 	}
 	m, arguments := g.module, d.arguments()

@@ -42,6 +42,10 @@ type field struct {
 	isOwnName bool
 	// isUsed reports that some block reads it, and isGiven that an argument is made of it as it is.
 	isUsed, isGiven bool
+	// isCollection reports that it is the whole of an argument that is named for several things.
+	isCollection bool
+	// isEndpoint reports that it is the whole of an address to call, which often has a token in it.
+	isEndpoint bool
 	// assigned reports that the field is, or is given to, what a provider usually assigns.
 	assigned bool
 	// computed reports that the code shows it to be an attribute which a provider assigns.
@@ -111,7 +115,9 @@ func describe(t *table) *record {
 	// Nothing shows that these are names or address ranges, and the ids of such things are what modules pass around.
 	whole.assigned = whole.assigned || t.size == 0 && words.IsResources(name) && whole.feeds == ""
 	whole.computed = t.size == 0 && m.ListsComputed(written)
-	if plain || len(r.byName) == 0 && (t.size > 0 || usedWhole || ty.IsPrimitiveType()) {
+	// With no values, an element is text unless its type or its use says otherwise.
+	isText := ty.IsPrimitiveType() || ty == cty.DynamicPseudoType && usedWhole && !whole.isCollection
+	if plain || len(r.byName) == 0 && (t.size > 0 || isText) {
 		r.whole, r.byName = whole, map[string]*field{"": whole}
 	}
 	r.evaluate()
@@ -183,10 +189,15 @@ func (r *record) addType(ty cty.Type, optional []string) {
 	}
 	for name, inner := range ty.AttributeTypes() {
 		f := r.field(name)
-		f.null, f.plain = f.null || slices.Contains(optional, name), f.plain || inner.IsPrimitiveType()
-		f.list = f.list || (inner.IsListType() || inner.IsSetType()) && inner.ElementType().IsPrimitiveType()
-		f.nested = f.nested || !f.plain && !f.list && inner != cty.DynamicPseudoType
+		f.null = f.null || slices.Contains(optional, name)
+		f.addType(inner)
 	}
+}
+
+func (f *field) addType(ty cty.Type) {
+	f.plain = f.plain || ty.IsPrimitiveType()
+	f.list = f.list || (ty.IsListType() || ty.IsSetType()) && ty.ElementType().IsPrimitiveType()
+	f.nested = f.nested || !f.plain && !f.list && ty != cty.DynamicPseudoType
 }
 
 // addUses notes what the blocks do with each field, and reports whether one takes the element as it is.
@@ -202,7 +213,9 @@ func (r *record) addUses(uses []loop.FieldUse, whole *field, ty cty.Type) (usedW
 		case untyped || r.byName[use.Field] != nil:
 			f := r.field(use.Field)
 			required[f] = required[f] || !use.Optional
-			f.plain = f.plain || ty.IsMapType() && ty.ElementType().IsPrimitiveType()
+			if ty.IsMapType() {
+				f.addType(ty.ElementType())
+			}
 			f.nested = f.nested || untyped && use.Inner
 			f.addUse(use)
 		}
@@ -225,6 +238,8 @@ func (f *field) addUse(use loop.FieldUse) {
 	f.inName = f.inName || use.Only && words.MeaningOf(use.Argument).Role == words.Naming
 	f.isOwnName = f.isOwnName || use.OwnID || use.Only && words.MeaningOf(use.Argument).Role == words.Naming && words.IsPlainWord(use.Argument)
 	f.isUsed, f.isGiven = true, f.isGiven || use.Alone
+	f.isCollection = f.isCollection || use.Exact && words.Singular(use.Argument) != use.Argument
+	f.isEndpoint = f.isEndpoint || use.Exact && words.IsEndpoint(use.Argument)
 	isID := words.IsID(use.Argument) || use.Argument == "id"
 	f.assigned = f.assigned || use.Exact && isID && f.Role != words.Naming
 	switch argument := words.MeaningOf(use.Argument); {

@@ -49,6 +49,8 @@ func (r *record) objection(f *field) *Key {
 		return refusal(addr.UnknownUntilApply, "%s not known until apply.", what)
 	case f.assigned && r.Module.Open && r.isInput():
 		return refusal(addr.UnknownUntilApply, "%s what callers usually learn only at apply.", what)
+	case f.isEndpoint && words.IsEndpoint(cmp.Or(f.name(), nameOf(r.List))) && r.Module.Open && r.isInput():
+		return refusal(addr.SensitiveKey, "%s what callers send requests to, and may hold a token.", what)
 	default:
 		return &Key{}
 	}
@@ -193,7 +195,7 @@ func (r *record) whyNone() *Key {
 		return r.objection(r.whole)
 	}
 	if len(usable) == 0 && len(r.fields) == 0 {
-		return refusal(addr.NoKey, "No value, type or use shows what the elements of %s hold.", r.name())
+		return refusal(addr.NoKey, "No value, type or use shows a string or number that identifies an element of %s.", r.name())
 	}
 	var edited []*field
 	for _, f := range r.fields {

@@ -112,3 +112,8 @@ func (l *Loop) ties() []*Loop {
 	}
 	return others
 }
+
+// HasState reports that some loop's instances are kept in a state, as a data source's are not.
+func (f *Family) HasState() bool {
+	return slices.ContainsFunc(f.Loops, func(l *Loop) bool { return l.Block.Addr.HasState() })
+}

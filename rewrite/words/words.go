@@ -45,7 +45,7 @@ var vocabulary = map[Role][]string{
 	Prose: strings.Fields(`description desc comment note message summary text body content remark reason purpose json document
 		script template user_data pem`),
 	Secret: strings.Fields(`password passwd pass pwd pw passphrase secret token credential private_key secret_key access_key api_key apikey
-		secret_value secret_string password_hash psk shared_key license_key encryption_key connection_string`),
+		secret_value secret_string password_hash psk shared_key license_key encryption_key connection_string webhook_url`),
 }
 
 // Meaning is what a name says.
@@ -171,6 +171,11 @@ func IsID(name string) bool {
 	}
 	last := Singular(Last(name))
 	return last == "id" && len(Split(name)) > 1 || last == "arn" || last == "link" && Has(name, "self")
+}
+
+// IsEndpoint reports the name of an address that requests are sent to.
+func IsEndpoint(name string) bool {
+	return slices.Contains([]string{"endpoint", "url", "uri", "webhook"}, Singular(Last(name)))
 }
 
 // IsResources reports the name of a list of things that are usually given by their ids, without saying so.
