@@ -166,6 +166,8 @@ func explained(d *decide.Decision, label string) string {
 		return label
 	case rows.Carried || rows.Map != nil:
 		return "The keys of " + sets.Enumerate(inputs)
+	case rows.Key == row.Element && !d.Module.OnlyFromInputs(rows.Written):
+		return "The elements of " + facts.Describe(rows.Written) + ", which is made from " + sets.Enumerate(inputs)
 	case rows.Key == row.Element:
 		return "The elements of " + sets.Enumerate(inputs)
 	case fields == "":

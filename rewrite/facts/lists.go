@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -133,6 +134,21 @@ func (m *Module) HoldsElements(input *term.Term, lists ...*term.Term) bool {
 	isCollection := func(v cty.Value) bool { return eval.IsSequence(v) || eval.IsMapping(v) }
 	isSplit := func(t *term.Term) bool { return t.Function() == "split" && t.Holds(input) }
 	return m.Type(input).IsCollectionType() || m.Any(input, isCollection) || m.Canonical(term.Tuple(lists...)).Has(isSplit)
+}
+
+// OnlyFromInputs reports a list whose every element is, as it stands, one of an input's.
+func (m *Module) OnlyFromInputs(list *term.Term) bool {
+	parts := func(lists []*term.Term) bool {
+		return !slices.ContainsFunc(lists, func(part *term.Term) bool { return !m.OnlyFromInputs(part) })
+	}
+	switch list = m.Expanded(list); {
+	case list.Is(term.OpCond):
+		return parts(list.Args[1:])
+	case slices.Contains(strings.Fields("coalescelist compact concat distinct sort tolist toset try"), list.Function()):
+		return parts(list.Args)
+	default:
+		return list.Is(term.OpVariable) || list.IsEmpty()
+	}
 }
 
 // orNone returns X for "flag ? X : []" and try(X, []), and any other list as it is.
