@@ -118,7 +118,7 @@ func (r *record) lasting(fields []*field) addr.Finding {
 	if slices.ContainsFunc(r.levels, func(level []*field) bool { return len(level) == 0 }) {
 		return refusal(addr.NoKey, "%s is built in nested loops, and no field that can be in a key tells the turns of one apart.", r.name()).Verdict
 	}
-	if r.isName(fields[0]) {
+	if r.isName(fields[0]) && !fields[0].blank {
 		return addr.Finding{}
 	}
 	// A caller may tell elements apart by just the field that cannot be in a key.
