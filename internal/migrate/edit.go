@@ -67,12 +67,7 @@ func (a *attempt) applyEdits() {
 		if len(texts) == 0 && a.converted[dir] == nil {
 			continue
 		}
-		if e.modules[dir] = module.With(texts); s.open(dir) && a.converted[dir] != nil {
-			raised, path, text := s.withVersion(e.modules[dir])
-			if e.modules[dir] = raised; text != nil {
-				e.texts[module.File(path)] = text
-			}
-		}
+		e.modules[dir] = module.With(texts)
 		for _, diag := range e.modules[dir].Diags.Errs() {
 			fail(dir, "The rewritten code does not load: %v", diag)
 		}

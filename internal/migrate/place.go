@@ -42,6 +42,7 @@ func (a *attempt) placeMoves() {
 	}
 	p.own = a.ownMoves(p.results)
 	opts.Own = p.own
+	a.raiseVersions(p.own)
 	files := moves.Place(p.results, a.edited.changes(), opts)
 	p.changes, p.scripts = files.Changes, s.run.relAll(files.Scripts)
 

@@ -98,7 +98,7 @@ func (a *attempt) notices() map[string]*notice {
 		}
 	}
 	for dir, module := range a.edited.modules {
-		needs := featuresOf(module)
+		needs := featuresOf(module, a.placed.own)
 		for _, caller := range a.survey.lineage(dir) {
 			if n := notices[caller]; n != nil {
 				n.needs = append(n.needs, needs...)
@@ -163,6 +163,9 @@ func (n notice) String() string {
 	if len(n.Maps) > 0 {
 		fmt.Fprintf(&text, "\nIn a map, the key is a name of your choice, and the values may still be unknown until apply.\n\n"+
 			"```hcl\n# Before\n%[1]s = [a, b]\n\n# After\n%[1]s = { first = a, second = b }\n```\n", slices.Min(n.Maps))
+	}
+	if len(n.Lengths) > 0 {
+		text.WriteString("\nEvery element now gets an instance. If you set a removed number lower than its list's length, or not at all, pass only the elements that it counted.\n")
 	}
 	if len(n.Maps) > 0 && n.listsByKey() {
 		text.WriteString("\nAn output that lists such elements has them in the order of their names. If you read it by index, choose names that sort as your list did.\n")

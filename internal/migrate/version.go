@@ -7,19 +7,24 @@ import (
 
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/hcltree"
+	"github.com/tfeach/tfeach/internal/moves"
 	"github.com/tfeach/tfeach/internal/patch"
 	"github.com/tfeach/tfeach/internal/source"
 )
 
 // This file keeps the required_version of a published module true, so that a caller whose engine is too old is told so.
 
-// featuresOf returns which of the features that a conversion writes are in a module.
-func featuresOf(m *source.Module) []source.Feature {
+// featuresOf returns which of the features that a conversion writes are in a module, given the blocks that are moved in their own.
+func featuresOf(m *source.Module, own map[moves.BlockID]moves.Rekeying) []source.Feature {
 	features := []source.Feature{source.ResourceForEach}
 	if slices.ContainsFunc(m.Blocks, func(b *source.Block) bool { return b.Addr.Mode == addr.Call && b.ForEach != nil }) {
 		features = append(features, source.ModuleForEach)
 	}
-	if len(m.Moved) > 0 {
+	getsMoves := func(b *source.Block) bool {
+		_, ok := own[moves.BlockID{Dir: m.Dir, Block: b.Addr}]
+		return ok
+	}
+	if len(m.Moved) > 0 || slices.ContainsFunc(m.Blocks, getsMoves) {
 		features = append(features, source.MovedBlocks)
 	}
 	for _, file := range m.Files {
@@ -35,10 +40,22 @@ func featuresOf(m *source.Module) []source.Feature {
 	return features
 }
 
-// withVersion returns a converted module with a required_version that admits only engines which can run it, and the
+// raiseVersions edits each published module that is converted. It waits for the moves, since a module's own need a newer engine.
+func (a *attempt) raiseVersions(own map[moves.BlockID]moves.Rekeying) {
+	for dir := range a.converted {
+		if !a.survey.open(dir) {
+			continue
+		}
+		m := a.edited.modules[dir]
+		if raised, path, text := a.survey.withVersion(m, slices.MaxFunc(featuresOf(m, own), source.Feature.Compare)); text != nil {
+			a.edited.modules[dir], a.edited.texts[a.survey.code.load(dir).File(path)] = raised, text
+		}
+	}
+}
+
+// withVersion returns a module with a required_version that admits only engines which have a feature, and the
 // new text of the file that has that. It returns the module itself where there is none, or it is not the module's own to edit.
-func (s *survey) withVersion(m *source.Module) (raised *source.Module, path string, text []byte) {
-	needed := slices.MaxFunc(featuresOf(m), source.Feature.Compare)
+func (s *survey) withVersion(m *source.Module, needed source.Feature) (raised *source.Module, path string, text []byte) {
 	if m.Requires(needed) || !m.Allows(needed) {
 		return m, "", nil
 	}

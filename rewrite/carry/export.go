@@ -85,10 +85,14 @@ func (c *Carrier) export(m *facts.Module, output *source.Output, list *term.Term
 	if m.Outputs[keyedName] != nil || stem != output.Name && m.Outputs[stem] != nil {
 		return nil
 	}
+	// A heredoc is too long to repeat.
+	if description == "" || strings.Contains(description, "\n") {
+		description = "The same as " + output.Name
+	}
 	exported := *v
 	exported.Map, exported.Keys = c.beside(change.Definition{Kind: change.Output, Module: m, Beside: output.Name}, v, v.Map, v.Keys)
 	c.Changes.Of(exported.Map).Name = keyedName
-	c.Changes.Of(exported.Map).Comment = words.AsMap(cmp.Or(description, "The same as "+output.Name), "Keyed by "+v.meaning()+".")
+	c.Changes.Of(exported.Map).Comment = words.AsMap(description, "Keyed by "+v.meaning()+".")
 	if list == m.Term(output.Value) {
 		c.shared[name{m, change.Output, output.Name}] = &exported
 	}

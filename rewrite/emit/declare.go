@@ -148,7 +148,14 @@ func (p *printer) printInput(m *module, d *change.Definition) {
 func (p *printer) retype(m *module, d *change.Definition, declared source.Part) {
 	p.interfaceOf(m).Maps = append(p.interfaceOf(m).Maps, d.Beside)
 	var description *term.Term
-	if text := m.Description(&declared); text != "" {
+	switch attr, text := declared.Syntax.Body.Attributes["description"], m.Description(&declared); {
+	case text == "":
+	case m.Term(attr.Expr).IsHeredoc():
+		// Its lines stay as they are written.
+		at := attr.Expr.Range()
+		start, end, wording := words.ListToMap(string(at.SliceBytes(declared.File.Src)))
+		p.editor.replace(declared, attr, []term.Edit{{Start: at.Start.Byte + start, End: at.Start.Byte + end, Text: wording}})
+	default:
 		description = term.String(words.AsMap(text, "The keys are fixed names of your choice."))
 	}
 	for name, t := range map[string]*term.Term{"type": d.Type, "default": d.Value, "description": description} {

@@ -146,9 +146,6 @@ func (m *Module) Description(declared *source.Part) string {
 	if declared == nil || declared.Syntax.Body.Attributes["description"] == nil {
 		return ""
 	}
-	description := m.Term(declared.Syntax.Body.Attributes["description"].Expr)
-	if text, ok := description.AsString(); ok && !description.IsHeredoc() {
-		return text
-	}
-	return ""
+	text, _ := m.Term(declared.Syntax.Body.Attributes["description"].Expr).AsString()
+	return text
 }

@@ -21,8 +21,8 @@ func (m *Module) HoldsIDs(list *term.Term) bool {
 		if !name.Is(term.OpVariable) || m.ElementType(name) != cty.String {
 			return false
 		}
-		isNames := words.MeaningOf(name.Name).Role == words.Naming
-		return words.IsID(name.Name) || !isNames && words.DescribesIDs(m.Description(m.Declaration(name.Name)))
+		isNames, description := words.MeaningOf(name.Name).Role == words.Naming, m.Description(m.Declaration(name.Name))
+		return words.IsID(name.Name) || !isNames && words.DescribesIDs(description) || words.NeedsOnlyLength(description)
 	}
 	return words.IsID(strings.TrimSuffix(words.NameOf(list), "_list")) || slices.ContainsFunc(m.Within(list), takesIDs)
 }

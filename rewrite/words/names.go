@@ -207,19 +207,26 @@ func Counted(number string) string {
 
 var listOf = regexp.MustCompile(`\b([Aa]n? )?([Ll]ist|[Aa]rray)( of\b|$)`)
 
+// ListToMap returns the part of a description that calls something a list, and the words for a map. All are empty if none does.
+func ListToMap(description string) (start, end int, text string) {
+	at := listOf.FindStringSubmatchIndex(description)
+	if at == nil {
+		return 0, 0, ""
+	}
+	article, noun := "", "map"
+	if at[2] >= 0 {
+		article = description[at[2]:at[2]+1] + " "
+	}
+	if description[at[4]] <= 'Z' {
+		noun = "Map"
+	}
+	return at[0], at[5], article + noun
+}
+
 // AsMap rewords the description of a list for a map that has the same elements, and adds a sentence on its keys.
 func AsMap(description, keys string) string {
-	if at := listOf.FindStringSubmatchIndex(description); at != nil {
-		article, noun := "", "map"
-		if at[2] >= 0 {
-			article = description[at[2]:at[2]+1] + " "
-		}
-		if description[at[4]] <= 'Z' {
-			noun = "Map"
-		}
-		description = description[:at[0]] + article + noun + description[at[5]:]
-	}
-	if description = strings.TrimRight(description, ". "); description == "" {
+	start, end, text := ListToMap(description)
+	if description = strings.TrimRight(description[:start]+text+description[end:], ". "); description == "" {
 		return keys
 	}
 	return description + ". " + keys

@@ -192,6 +192,11 @@ func DescribesIDs(description string) bool {
 	return IsID(strings.ToLower(strings.ReplaceAll(subject, "'", "")))
 }
 
+var knownLength = regexp.MustCompile(`(?i)\blength\b[^.]*\bknown\b`)
+
+// NeedsOnlyLength reports a description which asks that a list's length be known, and so lets its elements be unknown.
+func NeedsOnlyLength(description string) bool { return knownLength.MatchString(description) }
+
 // Counts reports a number that is named after the whole of a list, as subnet_count is after subnet_ids, and web_count is not after web_subnet_ids.
 func Counts(number, list string) bool {
 	counted, element := Element(Counted(number)), Element(list)
