@@ -40,6 +40,9 @@ func IsMapping(v cty.Value) bool {
 	return v != cty.NilVal && (v.Type().IsMapType() || v.Type().IsObjectType()) && !v.IsNull()
 }
 
+// IsCollection reports a sequence or a mapping.
+func IsCollection(v cty.Value) bool { return IsSequence(v) || IsMapping(v) }
+
 // Len returns the length of a sequence or mapping, whatever its marks.
 func Len(v cty.Value) int {
 	v, _ = v.Unmark()

@@ -20,7 +20,7 @@ func shortcut(name string, args []cty.Value) (cty.Value, bool) {
 	first := args[0]
 	plain, marks := first.Unmark()
 	switch {
-	case name == "length" && len(args) == 1 && (IsSequence(first) || IsMapping(first)):
+	case name == "length" && len(args) == 1 && IsCollection(first):
 		return cty.NumberIntVal(int64(plain.LengthInt())).WithMarks(marks), true
 	case name == "element" && len(args) == 2:
 		return element(first, args[1])

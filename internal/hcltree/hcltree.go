@@ -18,6 +18,15 @@ func Visit(node hclsyntax.Node, each func(hclsyntax.Node)) {
 	})
 }
 
+// Calls reports whether a node has a call of some function in it.
+func Calls(node hclsyntax.Node, function string) (found bool) {
+	Visit(node, func(inner hclsyntax.Node) {
+		call, ok := inner.(*hclsyntax.FunctionCallExpr)
+		found = found || ok && call.Name == function
+	})
+	return found
+}
+
 // References returns the references below a node in source order, those of iterators included.
 func References(node hclsyntax.Node) []hcl.Traversal {
 	var traversals []hcl.Traversal

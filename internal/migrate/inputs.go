@@ -94,7 +94,7 @@ func coversLists(scopes []*eval.Scope, outcome *rewrite.Outcome) bool {
 		instances := len(s.Expand(outcome.Block).Instances)
 		for _, list := range outcome.Lists {
 			value, err := s.Eval(list.Expr(), eval.Instance{})
-			if isCollection := err == nil && (eval.IsSequence(value) || eval.IsMapping(value)); !isCollection || eval.Len(value) > instances {
+			if err != nil || !eval.IsCollection(value) || eval.Len(value) > instances {
 				return false
 			}
 		}

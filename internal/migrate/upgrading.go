@@ -15,7 +15,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/hcltree"
@@ -106,8 +105,7 @@ func (a *attempt) notices() map[string]*notice {
 		}
 	}
 	for _, outcome := range a.result.Blocks {
-		_, own := a.placed.own[moves.BlockID(outcome.ID)]
-		if !outcome.Converted() || own || outcome.Repaired || !outcome.ID.Block.HasState() {
+		if _, own := a.placed.own[moves.BlockID(outcome.ID)]; own || !hasMoves(outcome) {
 			continue
 		}
 		for _, dir := range a.survey.lineage(outcome.ID.Dir) {
@@ -184,16 +182,7 @@ func (n notice) String() string {
 
 // listsByKey reports an output that has come to read a map's values.
 func (n notice) listsByKey() bool {
-	takesValues := func(output *source.Output) (found bool) {
-		if output == nil {
-			return false
-		}
-		hcltree.Visit(output.Value, func(node hclsyntax.Node) {
-			call, ok := node.(*hclsyntax.FunctionCallExpr)
-			found = found || ok && call.Name == "values"
-		})
-		return found
-	}
+	takesValues := func(output *source.Output) bool { return output != nil && hcltree.Calls(output.Value, "values") }
 	for name, output := range n.after.Outputs {
 		if takesValues(output) && !takesValues(n.before.Outputs[name]) {
 			return true
@@ -207,8 +196,8 @@ func (n notice) steps() string {
 	if len(n.Maps) > 0 {
 		steps = "\n### Steps\n\nIn each root that calls the module, raise its version, change only the inputs above, and run:\n"
 	}
-	old := "module.NAME." + cmp.Or(n.example, "ADDRESS") + "[0]"
-	keyed := strings.TrimSuffix(old, "0]") + `"KEY"]`
+	block := "module.NAME." + cmp.Or(n.example, "ADDRESS")
+	old, keyed := block+"[0]", block+`["KEY"]`
 	if n.after.Allows(source.MovedBlocks) {
 		steps += "\n```sh\nterraform init -upgrade\ntfeach moves --write\ntfeach verify\n```\n\n" +
 			"`tfeach moves` (github.com/tfeach/tfeach) writes a `moved` block for each instance in your state. You can also write them by hand:\n\n" +

@@ -3,8 +3,6 @@ package migrate
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/hcltree"
 	"github.com/tfeach/tfeach/internal/moves"
@@ -27,15 +25,8 @@ func featuresOf(m *source.Module, own map[moves.BlockID]moves.Rekeying) []source
 	if len(m.Moved) > 0 || slices.ContainsFunc(m.Blocks, getsMoves) {
 		features = append(features, source.MovedBlocks)
 	}
-	for _, file := range m.Files {
-		if file.Test {
-			continue
-		}
-		hcltree.Visit(file.Body, func(node hclsyntax.Node) {
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "try" {
-				features = append(features, source.Try)
-			}
-		})
+	if slices.ContainsFunc(m.Files, func(file *source.File) bool { return !file.Test && hcltree.Calls(file.Body, "try") }) {
+		features = append(features, source.Try)
 	}
 	return features
 }

@@ -145,7 +145,7 @@ func mayHoldLists(list *term.Term, attr *hclsyntax.Attribute) bool {
 	}
 	for i, expr := range tuple.Exprs {
 		_, wrapped := expr.(*hclsyntax.TemplateWrapExpr)
-		if name := words.NameOf(list.Args[i]); wrapped && words.Singular(name) != name {
+		if wrapped && words.IsPlural(words.NameOf(list.Args[i])) {
 			return true
 		}
 	}

@@ -30,7 +30,7 @@ func unlike(model cty.Value, peers []cty.Value, n int) cty.Value {
 	if _, unknown := eval.SymbolOf(plain); unknown {
 		return eval.Unlike(model, n)
 	}
-	if isCollection(plain) {
+	if eval.IsCollection(plain) {
 		return unlikeRecord(plain, peers, n).WithMarks(marks)
 	}
 	text, _, ok := eval.AsString(plain)
@@ -80,7 +80,7 @@ func unlikeRecord(model cty.Value, peers []cty.Value, n int) cty.Value {
 func fieldOf(record cty.Value, position int, name string) (cty.Value, bool) {
 	record, _ = record.Unmark()
 	switch ty := record.Type(); {
-	case !isCollection(record) || ty.IsSetType():
+	case !eval.IsCollection(record) || ty.IsSetType():
 		return record, true
 	case ty.IsObjectType() && ty.HasAttribute(name):
 		return record.GetAttr(name), true

@@ -139,7 +139,7 @@ func (c *comparison) isShift(at *site, o *outcome, key addr.Key, d difference) b
 	case eval.Same(under(moved), d.without):
 		// To move the element does as much as to remove it, so only its place mattered.
 		return true
-	case !o.follows || isCollection(d.with):
+	case !o.follows || eval.IsCollection(d.with):
 		// It holds the list, or counts it.
 		return false
 	default:

@@ -42,7 +42,7 @@ func (d difference) descend(secret bool, ignored func([]field) bool, yield func(
 		return true
 	}
 	var with, without []entry
-	if isCollection(d.with) && isCollection(d.without) && !d.with.Type().IsSetType() {
+	if eval.IsCollection(d.with) && eval.IsCollection(d.without) && !d.with.Type().IsSetType() {
 		first, _ := d.with.Unmark()
 		second, _ := d.without.Unmark()
 		with, without = entriesOf(first), entriesOf(second)
@@ -69,7 +69,7 @@ func (d difference) in(arguments cty.Value) cty.Value {
 		return cty.EmptyTupleVal // It is a dynamic block with no elements.
 	}
 	for _, step := range d.path {
-		if !isCollection(arguments) {
+		if !eval.IsCollection(arguments) {
 			return cty.NilVal
 		}
 		arguments, _ = fieldOf(arguments, step.position, step.name)

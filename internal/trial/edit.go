@@ -45,7 +45,7 @@ type edit struct {
 // Enter makes the edit.
 func (e edit) Enter(place eval.Place, value cty.Value) cty.Value {
 	for _, list := range *e.list.parallel {
-		if list.Place == place && isCollection(value) {
+		if list.Place == place && eval.IsCollection(value) {
 			value = list.replace(value, e.apply)
 		}
 	}

@@ -52,7 +52,7 @@ func replaceNested(collection cty.Value, change func(step, cty.Value) cty.Value)
 	plain, marks := collection.Unmark()
 	entries, nested := entriesOf(plain), 0
 	for _, entry := range entries {
-		if isCollection(entry.value) {
+		if eval.IsCollection(entry.value) {
 			nested++
 		}
 	}
@@ -64,14 +64,12 @@ func replaceNested(collection cty.Value, change func(step, cty.Value) cty.Value)
 		if eval.IsMapping(plain) && nested <= maxNamed {
 			to = step{entry.key, true}
 		}
-		if isCollection(entry.value) {
+		if eval.IsCollection(entry.value) {
 			entries[i].value = change(to, entry.value)
 		}
 	}
 	return collectionOf(plain, entries).WithMarks(marks)
 }
-
-func isCollection(v cty.Value) bool { return eval.IsSequence(v) || eval.IsMapping(v) }
 
 // entry is an element of a collection. Only in a map does it have a key.
 type entry struct {

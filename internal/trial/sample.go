@@ -111,7 +111,7 @@ func lacking(variable *source.Variable, usage *eval.Usage) (cty.Type, bool) {
 		return variable.Type, hasList(usage)
 	case given.RawEquals(cty.StringVal("")):
 		return cty.String, usage.Operations[splitting]
-	case !isCollection(given) || eval.Len(given) > 0:
+	case !eval.IsCollection(given) || eval.Len(given) > 0:
 		return cty.NilType, false
 	case variable.Type != cty.DynamicPseudoType:
 		return variable.Type, eval.IsSequence(given) || hasList(usage)

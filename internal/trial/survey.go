@@ -3,7 +3,6 @@ package trial
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
@@ -42,11 +41,11 @@ func newSurvey(root *eval.Scope) *survey {
 
 // Enter marks a list and those nested in it.
 func (s *survey) Enter(place eval.Place, value cty.Value) cty.Value {
-	if !isCollection(value) || isSharedKey(value) {
+	if !eval.IsCollection(value) || isSharedKey(value) {
 		return value
 	}
 	// split(",", join(",", L)) is L again, and is edited there. A file is a list of its own, whatever its name is made from.
-	if place.Expr != nil && len(innermost(value.Marks(), eval.Len(value))) > 0 && !readsFile(place.Expr) {
+	if place.Expr != nil && len(innermost(value.Marks(), eval.Len(value))) > 0 && !hcltree.Calls(place.Expr, "file") {
 		return value
 	}
 	if place.Expr != nil && onlyGathers(value) {
@@ -67,14 +66,6 @@ func onlyGathers(value cty.Value) bool {
 // isSharedKey reports ["shared"], which tfeach writes in place of a list, and to which nobody adds.
 func isSharedKey(value cty.Value) bool {
 	return value.RawEquals(cty.TupleVal([]cty.Value{cty.StringVal(addr.SharedKey)}))
-}
-
-func readsFile(expr hclsyntax.Expression) (found bool) {
-	hcltree.Visit(expr, func(node hclsyntax.Node) {
-		call, ok := node.(*hclsyntax.FunctionCallExpr)
-		found = found || ok && call.Name == "file"
-	})
-	return found
 }
 
 func (s *survey) newList(list *List) *List {

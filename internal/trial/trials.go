@@ -153,7 +153,7 @@ func sizes(scope *eval.Scope, exprs []hclsyntax.Expression) []int {
 		value, _ := scope.Eval(expr, eval.Instance{})
 		if number, ok := eval.AsInt(value); ok {
 			sizes[i] = number
-		} else if isCollection(value) {
+		} else if eval.IsCollection(value) {
 			sizes[i] = eval.Len(value)
 		}
 	}

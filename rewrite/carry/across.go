@@ -115,14 +115,7 @@ func (c *Carrier) beside(d change.Definition, v *View, asMap, asKeys *term.Term)
 }
 
 // canGainOutput reports that nothing reads all of a module's outputs at once, as a root's state does.
-func canGainOutput(m *facts.Module) bool {
-	isRoot := slices.ContainsFunc(m.Scopes, func(scope *eval.Scope) bool { return scope.Parent == nil })
-	return (m.Open || !isRoot) && !slices.ContainsFunc(m.Callers, func(call flow.Call) bool {
-		return slices.ContainsFunc(loop.Mentions(call.In, term.Block(call.Addr)), func(at loop.Site) bool {
-			return at.Place.TakesValue() && loop.OutputAt(at) == ""
-		})
-	})
-}
+func canGainOutput(m *facts.Module) bool { return !loop.IsOutputRead(m, "") }
 
 // passed is the view of what one call passes.
 type passed struct {

@@ -218,11 +218,11 @@ func keyedBy(m *facts.Module, list *term.Term, l row.Loop) *View {
 
 // numbered keys a list by its positions. It is the last resort, for an example of a published module whose list nothing names.
 func numbered(m *facts.Module, list *term.Term, input string) *View {
-	noun := words.Element(input)
-	key := term.Template(term.String(noun+"_"), row.Position)
-	v := keyedBy(m, list, row.Loop{Iterator: words.Iterator(input), In: list, Key: key, Value: row.Element})
+	key := term.Template(term.String(words.Element(input)+"_"), row.Position)
+	l := row.Loop{Iterator: words.Iterator(input), In: list, Key: key, Value: row.Element}
+	v := keyedBy(m, list, l)
 	if v == nil {
-		v = &View{Map: row.Loop{Iterator: words.Iterator(input), In: list, Key: key, Value: row.Element}.Term()}
+		v = &View{Map: l.Term()}
 	}
 	v.Keys = nil
 	return v

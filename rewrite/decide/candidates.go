@@ -6,6 +6,7 @@ import (
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/flow"
 	"github.com/tfeach/tfeach/internal/term"
+	"github.com/tfeach/tfeach/rewrite/facts"
 	"github.com/tfeach/tfeach/rewrite/key"
 	"github.com/tfeach/tfeach/rewrite/loop"
 	"github.com/tfeach/tfeach/rewrite/row"
@@ -174,7 +175,7 @@ func (g *group) isComputedFor(list *term.Term) bool {
 	}
 	// Both follow the same input, so an example in which they agree speaks for other callers too.
 	shown := count.Guards.Around(equal, term.Null())
-	return g.module.Any(shown, isTruth(true)) && !g.module.Any(shown, isTruth(false))
+	return g.module.Any(shown, facts.IsTrue) && !g.module.Any(shown, facts.IsFalse)
 }
 
 // identifies reports that the names in a read propose its list as what tells the instances apart.

@@ -196,7 +196,7 @@ func (g *group) readerInOrder(name *term.Term) (reader *flow.Argument) {
 		case g.module.Definition(local) != nil:
 			reader = g.readerInOrder(local)
 		case at.Top.Type == "output":
-			if isOutputRead(g.module, at.Top.Labels[0]) {
+			if loop.IsOutputRead(g.module.Module, at.Top.Labels[0]) {
 				reader = at.Argument
 			}
 		case !g.readsOnlyByRow(name)(at.Argument):
@@ -204,14 +204,4 @@ func (g *group) readerInOrder(name *term.Term) (reader *flow.Argument) {
 		}
 	}
 	return reader
-}
-
-// isOutputRead reports an output of a root, or one that a known caller reads. Any other caller must change its input anyway.
-func isOutputRead(m *loop.Module, output string) bool {
-	isRoot := slices.ContainsFunc(m.Scopes, func(scope *eval.Scope) bool { return scope.Parent == nil })
-	return isRoot && !m.Open || slices.ContainsFunc(m.Callers, func(call flow.Call) bool {
-		return slices.ContainsFunc(loop.Mentions(call.In, term.Block(call.Addr)), func(at loop.Site) bool {
-			return at.Place.TakesValue() && slices.Contains([]string{"", output}, loop.OutputAt(at))
-		})
-	})
 }

@@ -31,10 +31,8 @@ func (t *treatment) otherList(r *loop.Read) *term.Term {
 			return t.treat(loop.Site{Argument: r.Argument, Term: arg, Around: &r.Site})
 		})
 	}
-	isPart := slices.ContainsFunc(rows.Origins(), func(origin *term.Term) bool {
-		inner, _ := m.Unpadded(r.List)
-		return m.Same(origin, inner)
-	})
+	inner := m.Unpadded(r.List)
+	isPart := slices.ContainsFunc(rows.Origins(), func(origin *term.Term) bool { return m.Same(origin, inner) })
 	switch {
 	case !r.List.IsShared() && r.Steps() && !r.Wraps, isPart && (r.Steps() || rows.Made != nil):
 		return live()
@@ -60,14 +58,13 @@ func (t *treatment) followsOwnList(r *loop.Read) bool {
 
 // sharesInput reports that a list is computed from a collection that one of some others is computed from too.
 func sharesInput(m *loop.Module, list *term.Term, others ...*term.Term) bool {
-	isCollection := func(v cty.Value) bool { return eval.IsSequence(v) || eval.IsMapping(v) }
 	theirs := m.Within(others...)
 	for _, reference := range m.Trace(list).References {
 		name := reference.Term
 		if reference.Module.Dir != m.Dir || !slices.ContainsFunc(theirs, func(other *term.Term) bool { return term.Equal(name, other) }) {
 			continue
 		}
-		if slices.ContainsFunc(others, func(other *term.Term) bool { return m.Same(other, name) }) || m.Any(name, isCollection) {
+		if slices.ContainsFunc(others, func(other *term.Term) bool { return m.Same(other, name) }) || m.Any(name, eval.IsCollection) {
 			return true
 		}
 	}
@@ -178,11 +175,4 @@ func constant(value cty.Value) *term.Term {
 func isTrueOrUnknown(value cty.Value) bool {
 	truth, known := eval.AsBool(value)
 	return truth || !known && !facts.UntilApply(value)
-}
-
-func isTruth(want bool) func(cty.Value) bool {
-	return func(value cty.Value) bool {
-		truth, known := eval.AsBool(value)
-		return known && truth == want
-	}
 }

@@ -42,8 +42,7 @@ func (g *group) shiftingIn(d *Decision) []string {
 
 // isLookedUp reports lists that come from a data source, and that no caller passes.
 func (g *group) isLookedUp(lists []*term.Term) bool {
-	isInput := func(name *term.Term) bool { return name.Is(term.OpVariable) }
-	return len(g.module.BlocksWithin(lists...)) > 0 && !slices.ContainsFunc(g.module.Within(lists...), isInput)
+	return len(g.module.BlocksWithin(lists...)) > 0 && !g.module.ReadsInput(lists...)
 }
 
 // checkGain leaves a block for which callers would take a breaking release, and still see instances shift.

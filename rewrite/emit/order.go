@@ -4,14 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/tfeach/tfeach/internal/addr"
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/source"
 	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/change"
 	"github.com/tfeach/tfeach/rewrite/decide"
+	"github.com/tfeach/tfeach/rewrite/facts"
 	"github.com/tfeach/tfeach/rewrite/row"
 	"github.com/tfeach/tfeach/rewrite/shape"
 	"github.com/tfeach/tfeach/rewrite/words"
@@ -120,10 +119,7 @@ func (m *module) withCuts(t *term.Term) *term.Term {
 
 // countsNone reports a scope in which a loop's guards hold and its number is 0.
 func (m *module) countsNone(d *decide.Decision) bool {
-	return m.Any(d.Count.Guards.Around(term.Binary(d.Count.Size, "==", term.Int(0)), term.Bool(false)), func(v cty.Value) bool {
-		none, _ := eval.AsBool(v)
-		return none
-	})
+	return m.Any(d.Count.Guards.Around(term.Binary(d.Count.Size, "==", term.Int(0)), term.Bool(false)), facts.IsTrue)
 }
 
 // isTotal reports that the keys can be computed in every scope, whatever the guards say.

@@ -127,10 +127,27 @@ func (m *Module) IsOpenTo(t *term.Term) bool {
 	return len(m.Scopes) == 0 || slices.ContainsFunc(m.Within(t), func(name *term.Term) bool { return !name.Is(term.OpLocal) })
 }
 
+// ReadsInput reports that some terms read one of the module's inputs, directly or through locals.
+func (m *Module) ReadsInput(terms ...*term.Term) bool {
+	return slices.ContainsFunc(m.Within(terms...), func(name *term.Term) bool { return name.Is(term.OpVariable) })
+}
+
 // UntilApply reports a value that is, as a whole, unknown on an empty state.
 func UntilApply(value cty.Value) bool {
 	symbol, ok := eval.SymbolOf(value)
 	return ok && symbol.Cause == eval.UntilApply
+}
+
+// IsTrue reports a condition that is known to hold.
+func IsTrue(value cty.Value) bool {
+	truth, known := eval.AsBool(value)
+	return known && truth
+}
+
+// IsFalse reports a condition that is known not to hold.
+func IsFalse(value cty.Value) bool {
+	truth, known := eval.AsBool(value)
+	return known && !truth
 }
 
 // Describe is how a message refers to a list. The text of any but a reference can hold values, which a message must not.

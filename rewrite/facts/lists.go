@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/source"
 	"github.com/tfeach/tfeach/internal/term"
@@ -70,7 +68,7 @@ func (m *Module) rejoined(list *term.Term) *term.Term {
 		return nil
 	}
 	equal := term.Binary(list, "==", term.Call("tolist", joined.Args[1]))
-	if !m.Always(equal, func(v cty.Value) bool { truth, known := eval.AsBool(v); return truth && known }) {
+	if !m.Always(equal, IsTrue) {
 		return nil
 	}
 	return joined.Args[1]
@@ -131,9 +129,8 @@ func IsPresenceTest(t *term.Term) bool {
 
 // HoldsElements tells an input in which the user writes elements from a flag or a number that only selects some.
 func (m *Module) HoldsElements(input *term.Term, lists ...*term.Term) bool {
-	isCollection := func(v cty.Value) bool { return eval.IsSequence(v) || eval.IsMapping(v) }
 	isSplit := func(t *term.Term) bool { return t.Function() == "split" && t.Holds(input) }
-	return m.Type(input).IsCollectionType() || m.Any(input, isCollection) || m.Canonical(term.Tuple(lists...)).Has(isSplit)
+	return m.Type(input).IsCollectionType() || m.Any(input, eval.IsCollection) || m.Canonical(term.Tuple(lists...)).Has(isSplit)
 }
 
 // OnlyFromInputs reports a list whose every element is, as it stands, one of an input's.

@@ -97,7 +97,7 @@ func (m *Module) IsPlain(list *term.Term) bool {
 }
 
 func hasOnePlainType(collection cty.Value) bool {
-	if !eval.IsSequence(collection) && !eval.IsMapping(collection) {
+	if !eval.IsCollection(collection) {
 		return collection.IsNull()
 	}
 	values := eval.Values(collection)

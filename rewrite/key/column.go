@@ -45,18 +45,13 @@ func tabulate(s Subject) *table {
 		}
 		one := sheet{scope: scope}
 		for i, element := range eval.Values(value) {
-			if s.Filter == nil || !isFalse(facts.At(scope, s.Filter, element, i)) {
+			if s.Filter == nil || !facts.IsFalse(facts.At(scope, s.Filter, element, i)) {
 				one.positions, one.elements = append(one.positions, i), append(one.elements, element)
 			}
 		}
 		t.sheets, t.size, t.longest = append(t.sheets, one), t.size+len(one.elements), max(t.longest, len(one.elements))
 	}
 	return t
-}
-
-func isFalse(value cty.Value) bool {
-	truth, known := eval.AsBool(value)
-	return known && !truth
 }
 
 // isBlind reports that the values at hand do not show what the list can hold.

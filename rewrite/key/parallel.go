@@ -80,7 +80,7 @@ func (r *record) isScope(f *field) bool {
 
 // firstDistinct adds the fewest other fields that make a key unique. It returns nil if none do.
 func (r *record) firstDistinct(fields, others []*field) []*field {
-	for more := range subsets(others[:min(len(others), maxCandidates)]) {
+	for more := range subsets(others) {
 		if all := slices.Concat(fields, more); r.areDistinct(all...) {
 			return all
 		}

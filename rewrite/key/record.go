@@ -129,7 +129,7 @@ func (r *record) addValues() (plain bool) {
 	seen := map[*field]int{}
 	for _, sheet := range r.sheets {
 		for _, value := range sheet.elements {
-			if eval.IsMapping(value) || eval.IsSequence(value) {
+			if eval.IsCollection(value) {
 				r.addFields(value, nil, seen)
 			} else {
 				plain = true
@@ -157,7 +157,7 @@ func (r *record) addFields(value cty.Value, outer []string, seen map[*field]int)
 		f.null, f.plain = f.null || inner.IsNull(), f.plain || inner.Type().IsPrimitiveType()
 		if eval.IsSequence(inner) {
 			f.list = true
-			f.nested = f.nested || slices.ContainsFunc(eval.Values(inner), func(v cty.Value) bool { return eval.IsMapping(v) || eval.IsSequence(v) })
+			f.nested = f.nested || slices.ContainsFunc(eval.Values(inner), eval.IsCollection)
 		}
 		if f.nested = f.nested || eval.IsMapping(inner); eval.IsMapping(inner) && outer == nil {
 			r.addFields(inner, f.path, seen)
@@ -223,7 +223,7 @@ func (r *record) addUses(uses []loop.FieldUse, whole *field, ty cty.Type) (usedW
 	for f, isRequired := range required {
 		f.absent = f.absent || untyped && !isRequired
 		// A list in a key would fail, so a plural that nothing shows to be text is joined.
-		f.list = f.list || untyped && !f.plain && words.Plural(f.name()) == f.name()
+		f.list = f.list || untyped && !f.plain && words.IsPlural(f.name())
 	}
 	return usedWhole
 }
@@ -238,7 +238,7 @@ func (f *field) addUse(use loop.FieldUse) {
 	f.inName = f.inName || use.Only && words.MeaningOf(use.Argument).Role == words.Naming
 	f.isOwnName = f.isOwnName || use.OwnID || use.Only && words.MeaningOf(use.Argument).Role == words.Naming && words.IsPlainWord(use.Argument)
 	f.isUsed, f.isGiven = true, f.isGiven || use.Alone
-	f.isCollection = f.isCollection || use.Exact && words.Singular(use.Argument) != use.Argument
+	f.isCollection = f.isCollection || use.Exact && words.IsPlural(use.Argument)
 	f.isEndpoint = f.isEndpoint || use.Exact && words.IsEndpoint(use.Argument)
 	isID := words.IsID(use.Argument) || use.Argument == "id"
 	f.assigned = f.assigned || use.Exact && isID && f.Role != words.Naming

@@ -10,7 +10,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfeach/tfeach/internal/addr"
-	"github.com/tfeach/tfeach/internal/term"
 	"github.com/tfeach/tfeach/rewrite/facts"
 	"github.com/tfeach/tfeach/rewrite/row"
 	"github.com/tfeach/tfeach/rewrite/words"
@@ -47,19 +46,17 @@ func (r *record) objection(f *field) *Key {
 		return refusal(addr.NoKey, "%s a setting, and a change would replace the instance.", what)
 	case f.computed:
 		return refusal(addr.UnknownUntilApply, "%s not known until apply.", what)
-	case f.assigned && r.Module.Open && r.isInput():
+	case f.assigned && r.isFromCallers():
 		return refusal(addr.UnknownUntilApply, "%s what callers usually learn only at apply.", what)
-	case f.isEndpoint && words.IsEndpoint(cmp.Or(f.name(), nameOf(r.List))) && r.Module.Open && r.isInput():
+	case f.isEndpoint && words.IsEndpoint(cmp.Or(f.name(), nameOf(r.List))) && r.isFromCallers():
 		return refusal(addr.SensitiveKey, "%s what callers send requests to, and may hold a token.", what)
 	default:
 		return &Key{}
 	}
 }
 
-// isInput reports a list that comes from the module's callers.
-func (r *record) isInput() bool {
-	return slices.ContainsFunc(r.Module.Within(r.List.Term), func(name *term.Term) bool { return name.Is(term.OpVariable) })
-}
+// isFromCallers reports a list that unknown callers fill.
+func (r *record) isFromCallers() bool { return r.Module.Open && r.Module.ReadsInput(r.List.Term) }
 
 func namesOf(fields []*field) (names []string) {
 	for _, f := range fields {
@@ -149,7 +146,7 @@ func (r *record) compound(proposed []*Key) *Key {
 	rest := slices.DeleteFunc(r.usable(), func(f *field) bool { return slices.Contains(base, f) || f == r.whole })
 	slices.SortStableFunc(rest, func(a, b *field) int { return cmp.Compare(looseness(a), looseness(b)) })
 	k := refusal(addr.NoKey, "No field of %s identifies an element.", r.name())
-	for more := range subsets(rest[:min(len(rest), maxCandidates)]) {
+	for more := range subsets(rest) {
 		if fields := slices.Concat(base, more); len(fields) > 1 && r.longest > 1 {
 			if k = r.try(r.withLevels(inKeyOrder(fields)), "No single field is unique."); k.Works() {
 				break
@@ -167,8 +164,9 @@ func looseness(f *field) int {
 	return 1
 }
 
-// subsets yields the subsets of up to maxCompound fields, smallest and then best first.
+// subsets yields the subsets of up to maxCompound of the first maxCandidates fields, smallest and then best first.
 func subsets(fields []*field) iter.Seq[[]*field] {
+	fields = fields[:min(len(fields), maxCandidates)]
 	return func(yield func([]*field) bool) {
 		var extend func(chosen, rest []*field, size int) bool
 		extend = func(chosen, rest []*field, size int) bool {

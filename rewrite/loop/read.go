@@ -110,18 +110,18 @@ func unpadded(lists []*term.Term) (rest []*term.Term, padding *term.Term) {
 }
 
 // Unpadded returns L for concat(L, [""]), which only keeps element() from failing on an empty list, and any other list as it is.
-func (m *Module) Unpadded(list *term.Term) (inner, padding *term.Term) {
+func (m *Module) Unpadded(list *term.Term) *term.Term {
 	if joined := m.Resolve(list); joined.Function() == "concat" {
 		if rest, padding := unpadded(joined.Args); padding != nil && len(rest) == 1 {
-			return rest[0], padding
+			return rest[0]
 		}
 	}
-	return list, nil
+	return list
 }
 
 // lengths calls compare with the length of a read's list and the number of instances, wherever both are more than one.
 func (l *Loop) lengths(r *Read, compare func(list, instances int) bool) bool {
-	list, _ := l.Module.Unpadded(r.List)
+	list := l.Module.Unpadded(r.List)
 	return slices.ContainsFunc(l.Module.Scopes, func(scope *eval.Scope) bool {
 		value, instances := l.Module.Value(scope, list), len(scope.Expand(l.Block).Instances)
 		return eval.IsSequence(value) && min(eval.Len(value), instances) > 1 && compare(eval.Len(value), instances)

@@ -5,9 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfeach/tfeach/internal/eval"
 	"github.com/tfeach/tfeach/internal/flow"
 	"github.com/tfeach/tfeach/internal/fspath"
 	"github.com/tfeach/tfeach/internal/term"
+	"github.com/tfeach/tfeach/rewrite/facts"
 	"github.com/tfeach/tfeach/rewrite/words"
 )
 
@@ -98,6 +100,17 @@ func OutputAt(call Site) string {
 	default:
 		return ""
 	}
+}
+
+// IsOutputRead reports an output of a root, or one that a known caller reads, by itself or with all the others.
+// For "" it reports only the reads of them all. Unknown callers do not count: they must change their call anyway.
+func IsOutputRead(m *facts.Module, output string) bool {
+	isRoot := slices.ContainsFunc(m.Scopes, func(scope *eval.Scope) bool { return scope.Parent == nil })
+	return isRoot && !m.Open || slices.ContainsFunc(m.Callers, func(call flow.Call) bool {
+		return slices.ContainsFunc(Mentions(call.In, term.Block(call.Addr)), func(at Site) bool {
+			return at.Place.TakesValue() && slices.Contains([]string{"", output}, OutputAt(at))
+		})
+	})
 }
 
 // Names returns the names that lead to the site: nested blocks, the argument, and keys of objects in it.

@@ -27,13 +27,18 @@ func init() {
 		if slices.ContainsFunc(parts, (*Count).IsToggle) {
 			return toggle(t)
 		}
-		return made(t, parts, func(reads []Read) (lists []*List) {
-			for _, part := range parts {
-				for _, whole := range part.Candidates(reads) {
-					lists = append(lists, whole.CutTo(t))
-				}
+		return cut(t, parts...)
+	})
+}
+
+// cut returns a count that takes the first elements of any list of its parts.
+func cut(size *term.Term, parts ...*Count) *Count {
+	return made(size, parts, func(reads []Read) (lists []*List) {
+		for _, part := range parts {
+			for _, whole := range part.Candidates(reads) {
+				lists = append(lists, whole.CutTo(size))
 			}
-			return lists
-		})
+		}
+		return lists
 	})
 }

@@ -22,12 +22,7 @@ func init() {
 		if length.list == nil || len(length.Guards) > 0 {
 			return nil
 		}
-		c := made(t, []*Count{length}, func(reads []Read) (lists []*List) {
-			for _, whole := range length.Candidates(reads) {
-				lists = append(lists, whole.CutTo(t))
-			}
-			return lists
-		})
+		c := cut(t, length)
 		c.stated = t.Args[0]
 		return c
 	})

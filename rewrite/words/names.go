@@ -160,17 +160,20 @@ func element(list string) (name string, plural bool) {
 		words = append(words[:last-1], Plural(words[last-1]))
 	}
 	for i, word := range slices.Backward(words) {
-		if Singular(word) != word {
+		if IsPlural(word) {
 			return strings.Join(append(words[:i], Singular(word)), "_"), true
 		}
 	}
 	return strings.Join(words, "_"), false
 }
 
+// IsPlural reports a name that ends in a plural.
+func IsPlural(name string) bool { return Singular(name) != name }
+
 // Plural returns a name with its last word in the plural.
 func Plural(name string) string {
 	switch {
-	case name == "" || Singular(name) != name:
+	case name == "" || IsPlural(name):
 		return name
 	case endsIn(name, "s", "x", "ch", "sh"):
 		return name + "es"
