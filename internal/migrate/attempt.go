@@ -43,7 +43,8 @@ type speller func(*rewrite.Result, emit.Options) emit.Output
 // settle rewrites a component again and again, until every converted block passes
 // every step. The blocks to leave are all that one attempt tells the next.
 func settle(s *survey, spell speller, selfCheck bool) (*attempt, error) {
-	analysis, policy := s.analyse(), s.policy()
+	policy := s.policy()
+	analysis := s.analyse(policy)
 	for s.run.ctx.Err() == nil {
 		a := &attempt{
 			survey: s, analysis: analysis, policy: policy, spell: spell,

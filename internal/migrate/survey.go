@@ -72,7 +72,8 @@ func newSurvey(r *run, c component, reached func(step, steps int)) *survey {
 	if r.access() == deploy.FilesOnly || !slices.ContainsFunc(s.evaluations, deferred) {
 		return s
 	}
-	s.evaluate(sets.Of(sets.Reachable(s.analyse().MayConvert(s.policy()), r.tree.Callers)))
+	policy := s.policy()
+	s.evaluate(sets.Of(sets.Reachable(s.analyse(policy).MayConvert(policy), r.tree.Callers)))
 	for _, e := range s.evaluations {
 		if deferred(e) {
 			e.State.Cause = errors.New("it seemed to have nothing to convert")
@@ -132,12 +133,12 @@ func (s *survey) add(e *evaluation) {
 }
 
 // analyse finds the loops of the component, as it is evaluated now.
-func (s *survey) analyse() rewrite.Analysis {
+func (s *survey) analyse(policy decide.Policy) rewrite.Analysis {
 	var modules []rewrite.Module
 	for _, dir := range s.sound() {
 		modules = append(modules, rewrite.Module{Module: s.graph.Module(dir), Scopes: s.scopes[dir], Selected: s.run.selection.hasModule(dir), Open: s.open(dir)})
 	}
-	return rewrite.Analyse(modules, s.policy().Keys)
+	return rewrite.Analyse(modules, policy.Keys)
 }
 
 // sound returns the modules that have no error.

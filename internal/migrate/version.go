@@ -34,34 +34,32 @@ func featuresOf(m *source.Module, own map[moves.BlockID]moves.Rekeying) []source
 // raiseVersions edits each published module that is converted. It waits for the moves, since a module's own need a newer engine.
 func (a *attempt) raiseVersions(own map[moves.BlockID]moves.Rekeying) {
 	for dir := range a.converted {
-		if !a.survey.open(dir) {
-			continue
-		}
-		m := a.edited.modules[dir]
-		if raised, path, text := a.survey.withVersion(m, slices.MaxFunc(featuresOf(m, own), source.Feature.Compare)); text != nil {
-			a.edited.modules[dir], a.edited.texts[a.survey.code.load(dir).File(path)] = raised, text
+		if m := a.edited.modules[dir]; a.survey.open(dir) {
+			a.edited.raiseVersion(m, slices.MaxFunc(featuresOf(m, own), source.Feature.Compare))
 		}
 	}
 }
 
-// withVersion returns a module with a required_version that admits only engines which have a feature, and the
-// new text of the file that has that. It returns the module itself where there is none, or it is not the module's own to edit.
-func (s *survey) withVersion(m *source.Module, needed source.Feature) (raised *source.Module, path string, text []byte) {
+// raiseVersion makes a module's required_version admit only engines which have a feature.
+// It does nothing where there is none, or it is not the module's own to edit.
+func (e *edited) raiseVersion(m *source.Module, needed source.Feature) {
 	if m.Requires(needed) || !m.Allows(needed) {
-		return m, "", nil
+		return
 	}
+	r := e.survey.run
 	for _, file := range m.Files {
-		if file.JSON || file.Test || file.Inactive || len(s.run.tree.Twins(file.Real)) > 1 || s.run.hidden(m.Dir, file.Path) {
+		if file.JSON || file.Test || file.Inactive || len(r.tree.Twins(file.Real)) > 1 || r.hidden(m.Dir, file.Path) {
 			continue
 		}
 		for _, block := range file.Body.Blocks {
 			if attr := block.Body.Attributes["required_version"]; block.Type == "terraform" && attr != nil {
 				at, constraint := attr.Expr.Range(), needed.Raise(source.LiteralString(attr))
 				// One edit cannot overlap.
-				text, _ = patch.Apply(file.Src, []patch.Edit{{Start: at.Start.Byte, End: at.End.Byte, Text: addr.Quote(constraint)}})
-				return m.With(map[string][]byte{file.Path: text}), file.Path, text
+				text, _ := patch.Apply(file.Src, []patch.Edit{{Start: at.Start.Byte, End: at.End.Byte, Text: addr.Quote(constraint)}})
+				e.modules[m.Dir] = m.With(map[string][]byte{file.Path: text})
+				e.texts[e.survey.code.load(m.Dir).File(file.Path)] = text
+				return
 			}
 		}
 	}
-	return m, "", nil
 }

@@ -59,8 +59,10 @@ func (g *group) checkGain(d *Decision) addr.Finding {
 	if !g.family.HasState() && d.ForEach == nil && !g.choice.IsSet() {
 		return finding(addr.PublishedModule, "A data source has no state to shift, and no resource takes its keys.").WithNext("To convert it all the same, choose a key with --key.")
 	}
-	if labels := g.shiftingIn(d); len(labels) > 0 && (g.treats == Live || d.ForEach != nil) {
-		return finding(addr.PositionDependent, "Callers would take a breaking release, and %s would still follow the position.", labels[0]).WithFix(addr.FixLive)
+	if g.treats == Live || d.ForEach != nil {
+		if labels := g.shiftingIn(d); len(labels) > 0 {
+			return stillShifts(labels[0])
+		}
 	}
 	made := d.Rows.Made != nil
 	if made && len(d.Tables) > 0 && d.Rows.Made.Locate != nil {
@@ -73,10 +75,14 @@ func (g *group) checkGain(d *Decision) addr.Finding {
 		// Callers can edit a list of their own in step, but not beside one that tfeach puts together.
 		follows := made && !r.IsCosmetic() && (!r.Steps() || slices.Contains(d.InStep, r))
 		if follows || g.followsResource(r) {
-			return finding(addr.PositionDependent, "Callers would take a breaking release, and %s would still follow the position.", r.Label()).WithFix(addr.FixLive)
+			return stillShifts(r.Label())
 		}
 	}
 	return addr.Finding{}
+}
+
+func stillShifts(argument string) addr.Finding {
+	return finding(addr.PositionDependent, "Callers would take a breaking release, and %s would still follow the position.", argument).WithFix(addr.FixLive)
 }
 
 // followsResource reports a read by position of what a resource or a module computes, which nobody can edit in step.
